@@ -1,0 +1,1 @@
+"""Audio: decoding, the playback copy, waveform peaks, features and beats. Importing this package loads nothing."""

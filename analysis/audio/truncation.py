@@ -1,0 +1,54 @@
+"""Signs in a file's own bytes that its end is missing, for the containers in which FFmpeg does not notice."""
+
+from __future__ import annotations
+
+import os
+from typing import BinaryIO, Literal
+
+_OGG_HEADER = 27
+_LONGEST_OGG_PAGE = _OGG_HEADER + 255 + 255 * 255
+#: A program that writes to a pipe cannot know the length, and declares one near the largest possible.
+_UNKNOWN_SIZE = 0x7F00_0000
+_SLACK = 4096
+
+
+def is_cut_short(file: BinaryIO) -> bool:
+    """Whether a WAV, AIFF or Ogg file stops before its declared end. Leaves the file at its start."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    head = file.read(28)
+    if head[:4] == b"OggS":
+        file.seek(max(0, size - 2 * _LONGEST_OGG_PAGE))
+        short = _ends_within_a_page(file.read())
+    else:
+        short = _declared_size(head) > size + _SLACK
+    file.seek(0)
+    return short
+
+
+def has_audio_signature(file: BinaryIO) -> bool:
+    """Whether the file begins as one of the audio formats does."""
+    file.seek(0)
+    head = file.read(12)
+    return head.startswith((b"fLaC", b"OggS", b"ID3")) or head[4:8] == b"ftyp" or head[8:] in (b"WAVE", b"AIFF")
+
+
+def _declared_size(head: bytes) -> int:
+    if head[:4] == b"RF64":
+        return int.from_bytes(head[20:28], "little")
+    if head[8:12] not in (b"WAVE", b"AIFF", b"AIFC"):
+        return 0
+    order: Literal["little", "big"] = "little" if head[:4] == b"RIFF" else "big"
+    size = int.from_bytes(head[4:8], order)
+    return size if size < _UNKNOWN_SIZE else 0
+
+
+def _ends_within_a_page(tail: bytes) -> bool:
+    start = tail.rfind(b"OggS\0")
+    if start < 0:
+        return False
+    page = tail[start:]
+    if len(page) < _OGG_HEADER:
+        return True
+    body = _OGG_HEADER + page[_OGG_HEADER - 1]
+    return len(page) < body + sum(page[_OGG_HEADER:body])
