@@ -1,0 +1,135 @@
+// Playback of a song, or of silence on a wall clock where the song has no audio.
+
+import { clamp } from "./time.js";
+
+/** As much of an audio element as Player uses. */
+class Silence extends EventTarget {
+  paused = true;
+  #rate = 1;
+  #position = 0;
+  #since = 0;
+
+  get currentTime() {
+    return this.#position + (this.paused ? 0 : ((performance.now() - this.#since) / 1000) * this.#rate);
+  }
+
+  set currentTime(time) {
+    [this.#position, this.#since] = [time, performance.now()];
+  }
+
+  get playbackRate() {
+    return this.#rate;
+  }
+
+  set playbackRate(rate) {
+    [this.currentTime, this.#rate] = [this.currentTime, rate];
+  }
+
+  async play() {
+    this.#switch("play");
+  }
+
+  pause() {
+    this.#switch("pause");
+  }
+
+  #switch(event) {
+    [this.currentTime, this.paused] = [this.currentTime, event === "pause"];
+    this.dispatchEvent(new Event(event));
+  }
+}
+
+/** Events: "time" on every frame while playing and after a seek; "state" on play and pause; "error" if audio fails. */
+export class Player extends EventTarget {
+  /** {start, end} to repeat, or null. */
+  loop = null;
+  #passage = null;
+  #frame = 0;
+
+  constructor(audioUrl, duration) {
+    super();
+    this.duration = duration;
+    this.media = audioUrl ? Object.assign(new Audio(), { preload: "auto", src: audioUrl }) : new Silence();
+    for (const name of ["play", "pause"]) this.media.addEventListener(name, () => this.#changed());
+    // Frames stop in a hidden tab, where loops and passages must still end.
+    this.media.addEventListener("timeupdate", () => this.#keepInBounds());
+    this.media.addEventListener("ended", () => this.loop && this.play(this.loop.start));
+    this.media.addEventListener("error", () => this.dispatchEvent(new Event("error")));
+  }
+
+  get time() {
+    return Math.min(this.media.currentTime, this.duration);
+  }
+
+  get playing() {
+    return !this.media.paused;
+  }
+
+  get rate() {
+    return this.media.playbackRate;
+  }
+
+  /** The pitch stays as it is. */
+  set rate(rate) {
+    this.media.playbackRate = this.media.defaultPlaybackRate = rate;
+  }
+
+  /** Where the audio was when an input event happened, however long the event waited to be handled. */
+  timeOf(event) {
+    const waited = this.playing && event ? (performance.now() - event.timeStamp) / 1000 : 0;
+    return Math.max(0, this.time - waited * this.rate);
+  }
+
+  seek(time) {
+    this.#passage = null;
+    this.media.currentTime = clamp(time, 0, this.duration);
+    this.dispatchEvent(new Event("time"));
+  }
+
+  /** Plays from `start`, or from where it is. With `end` it stops there, and the playhead goes to `rest`. */
+  play(start, end, rest = end) {
+    if (this.media.error) this.#reload();
+    if (start !== undefined) this.seek(start);
+    else if (this.time >= this.duration - 0.01) this.seek(0);
+    this.#passage = end === undefined ? null : { end: Math.min(end, this.duration - 0.02), rest };
+    // A pause that interrupts the start rejects this promise; failures to load arrive as "error" events.
+    this.media.play().catch(() => {});
+  }
+
+  pause() {
+    this.media.pause();
+  }
+
+  toggle() {
+    if (this.playing) this.pause();
+    else this.play();
+  }
+
+  #reload() {
+    const { time } = this;
+    this.media.load();
+    this.media.currentTime = time;
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("state"));
+    this.#tick();
+  }
+
+  #tick() {
+    cancelAnimationFrame(this.#frame);
+    this.#keepInBounds();
+    this.dispatchEvent(new Event("time"));
+    if (this.playing) this.#frame = requestAnimationFrame(() => this.#tick());
+  }
+
+  #keepInBounds() {
+    if (!this.playing) return;
+    if (this.#passage) {
+      if (this.time < this.#passage.end) return;
+      this.seek(this.#passage.rest);
+      this.pause();
+    } else if (this.loop && this.time >= this.loop.end) this.seek(this.loop.start);
+    else if (this.time >= this.duration) this.pause();
+  }
+}
