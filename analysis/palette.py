@@ -1,4 +1,4 @@
-"""One colour per label, the same as static/js/lib/colours.js gives. All are light fills that take INK as text colour."""
+"""One colour per label, the same as static/js/lib/colours.js gives. All are light fills under text in INK."""
 
 import re
 from functools import reduce

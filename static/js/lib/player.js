@@ -22,7 +22,8 @@ class Silence extends EventTarget {
   }
 
   set playbackRate(rate) {
-    [this.currentTime, this.#rate] = [this.currentTime, rate];
+    this.#settle();
+    this.#rate = rate;
   }
 
   async play() {
@@ -34,8 +35,13 @@ class Silence extends EventTarget {
   }
 
   #switch(event) {
-    [this.currentTime, this.paused] = [this.currentTime, event === "pause"];
+    this.#settle();
+    this.paused = event === "pause";
     this.dispatchEvent(new Event(event));
+  }
+
+  #settle() {
+    [this.#position, this.#since] = [this.currentTime, performance.now()];
   }
 }
 

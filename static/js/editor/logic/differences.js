@@ -1,0 +1,55 @@
+// What changed from one structure to another, in words.
+
+import { clock } from "../../lib/time.js";
+import { boundaryAt, levelNamed, same, segmentAt } from "./structure.js";
+
+/** Seconds. A boundary that is gone while a new one stands this near has moved. */
+const NEAR = 3;
+
+const only = (level, other) => level.boundaries.filter(({ time }) => boundaryAt(other, time) < 0).map(({ time }) => time);
+const wording = (segment) => (segment.gap ? "a gap" : [segment.label || "unnamed", ...(segment.alternatives ?? [])].join(" / "));
+
+function boundaryChanges(before, after) {
+  const added = only(after, before);
+  const moves = new Map();
+  const changes = only(before, after).map((time) => {
+    const [to] = added.filter((other) => Math.abs(other - time) <= NEAR && !moves.has(other)).sort((a, b) => Math.abs(a - time) - Math.abs(b - time));
+    if (to === undefined) return { time, kind: "removed", text: "Boundary removed" };
+    moves.set(to, time);
+    return { time: to, kind: "moved", text: `Boundary moved from ${clock(time, 2)}` };
+  });
+  for (const time of added.filter((other) => !moves.has(other))) {
+    const segment = after.segments[boundaryAt(after, time)];
+    changes.push({ time, kind: "added", text: segment?.label ? `Boundary added, starting ${wording(segment)}` : "Boundary added" });
+  }
+  return { changes, moves };
+}
+
+function* segmentChanges(before, after, moves) {
+  for (const [index, segment] of after.segments.entries()) {
+    const { time, uncertain } = after.boundaries[index];
+    const at = boundaryAt(before, moves.get(time) ?? time);
+    if (at < 0) continue;
+    const old = before.segments[segmentAt(before, before.boundaries[at].time)];
+    const changed = (text) => ({ time, kind: "changed", text });
+    if (wording(old) !== wording(segment)) yield changed(`Label changed from ${wording(old)} to ${wording(segment)}`);
+    if (!same(old.note, segment.note)) yield changed(segment.note ? `Note: ${segment.note}` : "Note removed");
+    if (before.boundaries[at].uncertain !== uncertain) yield changed(`Boundary marked ${uncertain ? "uncertain" : "certain"}`);
+  }
+}
+
+function levelChanges(before, after) {
+  if (!before) return [{ time: after.boundaries[0].time, kind: "added", text: `Level added, in ${count(after)}` }];
+  if (!after) return [{ time: before.boundaries[0].time, kind: "removed", text: `Level removed, with ${count(before)}` }];
+  const { changes, moves } = boundaryChanges(before, after);
+  return [...changes, ...segmentChanges(before, after, moves)];
+}
+
+const count = ({ segments }) => (segments.length === 1 ? "1 segment" : `${segments.length} segments`);
+
+/** [{level, time, kind, text}] in order of time. `kind` is "added", "removed", "moved" or "changed". */
+export function differences(before, after) {
+  const names = new Set([...after.levels, ...before.levels].map(({ name }) => name));
+  const each = (level) => levelChanges(levelNamed(before, level), levelNamed(after, level)).map((change) => ({ level, ...change }));
+  return [...names].flatMap(each).sort((a, b) => a.time - b.time);
+}

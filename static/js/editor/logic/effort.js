@@ -1,0 +1,40 @@
+// How long someone worked on a song, and how much of it they heard.
+
+/** Seconds. A longer silence between two signs of activity is a break, and does not count. */
+const BREAK = 30;
+/** Seconds. Playback that moves further between two reports has jumped. */
+const JUMP = 2;
+
+export class Effort {
+  #lastActive = null;
+  #lastHeard = null;
+
+  /** `stretches` are the [start, end] pairs that were heard, in order and apart. */
+  constructor({ seconds = 0, stretches = [] } = {}) {
+    Object.assign(this, { seconds, stretches });
+  }
+
+  /** Reports a key, a pointer or playback at `now`, in seconds of any steady clock. */
+  active(now) {
+    if (this.#lastActive !== null && now - this.#lastActive <= BREAK) this.seconds += now - this.#lastActive;
+    this.#lastActive = now;
+  }
+
+  /** Reports where playback is, or null when it has stopped or is about to jump. */
+  hear(time) {
+    const from = this.#lastHeard;
+    this.#lastHeard = time;
+    if (from !== null && time > from && time - from <= JUMP) this.#add(from, time);
+  }
+
+  heard(duration) {
+    return Math.min(1, this.stretches.reduce((sum, [start, end]) => sum + end - start, 0) / duration);
+  }
+
+  #add(start, end) {
+    const before = this.stretches.filter((stretch) => stretch[1] < start);
+    const after = this.stretches.filter((stretch) => stretch[0] > end);
+    const met = this.stretches.slice(before.length, this.stretches.length - after.length).flat();
+    this.stretches = [...before, [Math.min(start, ...met), Math.max(end, ...met)], ...after];
+  }
+}

@@ -1,0 +1,156 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { Autosave } from "../../static/js/editor/logic/autosave.js";
+import { Effort } from "../../static/js/editor/logic/effort.js";
+import { LocalCopy, startingPoint } from "../../static/js/editor/logic/localcopy.js";
+
+const settled = () => new Promise(setImmediate);
+
+/** An Autosave whose server keeps revisions as the real one does. Structures are stood in for by strings. */
+function setUp(t) {
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const server = { revisions: ["first"], status: null, dropAnswer: false };
+  const send = async ({ base, structure }) => {
+    const { revisions } = server;
+    if (server.status !== null) throw { status: server.status };
+    if (structure !== revisions.at(-1)) {
+      if (base !== revisions.length) throw { status: 409, body: { revision: { number: revisions.length, structure: revisions.at(-1) } } };
+      revisions.push(structure);
+    }
+    if (server.dropAnswer) throw { status: 0 };
+    return { number: revisions.length };
+  };
+  const wait = async (milliseconds) => (t.mock.timers.tick(milliseconds), settled());
+  return { server, wait, saver: new Autosave({ send, onChange() {}, base: 1, structure: "first" }) };
+}
+
+test("a burst of edits makes one revision", async (t) => {
+  const { server, saver, wait } = setUp(t);
+  for (const edit of ["a", "b", "c"]) saver.update(edit);
+  await wait(800);
+  assert.deepEqual([server.revisions, saver.state], [["first", "c"], "saved"]);
+});
+
+test("editing without a pause still saves", async (t) => {
+  const { server, saver, wait } = setUp(t);
+  for (let i = 0; i < 12; i++) {
+    saver.update(`edit ${i}`);
+    await wait(500);
+  }
+  assert.equal(server.revisions.length, 2);
+});
+
+test("an edit made during a save is saved after it", async (t) => {
+  const { server, saver } = setUp(t);
+  saver.update("a");
+  const done = saver.flush();
+  saver.update("b");
+  assert.equal(await done, true);
+  assert.deepEqual(server.revisions, ["first", "a", "b"]);
+});
+
+for (const [status, state] of [[0, "offline"], [502, "offline"], [401, "signed-out"], [403, "signed-out"]]) {
+  test(`after status ${status} saving goes on by itself`, async (t) => {
+    const { server, saver, wait } = setUp(t);
+    server.status = status;
+    saver.update("a");
+    await wait(800);
+    saver.update("b");
+    assert.equal(saver.state, state);
+    server.status = null;
+    await wait(1000);
+    assert.deepEqual([server.revisions.at(-1), saver.state], ["b", "saved"]);
+  });
+}
+
+test("a refused structure does not hold back the next one", async (t) => {
+  const { server, saver, wait } = setUp(t);
+  server.status = 400;
+  saver.update("bad");
+  assert.equal(await saver.flush(), false);
+  server.status = null;
+  saver.update("good");
+  await wait(800);
+  assert.deepEqual(server.revisions, ["first", "good"]);
+});
+
+test("a lost answer is not taken for a conflict", async (t) => {
+  const { server, saver } = setUp(t);
+  server.dropAnswer = true;
+  saver.update("a");
+  await saver.flush();
+  server.dropAnswer = false;
+  saver.update("b");
+  await saver.flush();
+  assert.deepEqual([server.revisions, saver.state], [["first", "a", "b"], "saved"]);
+});
+
+test("nothing is overwritten until a conflict is resolved", async (t) => {
+  const { server, saver, wait } = setUp(t);
+  server.revisions.push("theirs");
+  saver.update("mine");
+  await wait(800);
+  saver.update("still mine");
+  await wait(60000);
+  assert.deepEqual([saver.state, saver.theirs.structure, server.revisions.length], ["conflict", "theirs", 2]);
+  await saver.resolve();
+  assert.deepEqual(server.revisions, ["first", "theirs", "still mine"]);
+});
+
+function storageOf(room = Infinity) {
+  const items = new Map();
+  return {
+    get length() { return items.size; },
+    key: (i) => [...items.keys()][i],
+    getItem: (key) => items.get(key) ?? null,
+    removeItem: (key) => items.delete(key),
+    setItem(key, text) {
+      if ([...new Map(items).set(key, text).values()].join("").length > room) throw new Error("full");
+      items.set(key, text);
+    },
+  };
+}
+
+test("a tab learns of another tab's writing, once, and not of its own", () => {
+  const storage = storageOf();
+  const [first, second] = [new LocalCopy(storage, "1"), new LocalCopy(storage, "1")];
+  first.write({ structure: "a" });
+  assert.deepEqual([first.news(), second.news().structure, second.news()], [null, "a", null]);
+});
+
+test("full storage gives up saved copies and undo stacks, never unsaved edits", () => {
+  const storage = storageOf(330);
+  const [saved, unsaved, current] = ["1", "2", "3"].map((name) => new LocalCopy(storage, name));
+  saved.write({ structure: "s".repeat(80), dirty: false });
+  unsaved.write({ structure: "u".repeat(80), dirty: true });
+  assert.ok(current.write({ structure: "c".repeat(80), dirty: true, undo: "x".repeat(200) }));
+  assert.deepEqual([saved.read(), unsaved.read().dirty, current.read().undo], [null, true, undefined]);
+  assert.equal(current.write({ structure: "c".repeat(400) }), false);
+});
+
+test("opening picks the server's version, the browser's, or asks", () => {
+  const server = { number: 5, structure: "server" };
+  const start = (record) => {
+    const { base, structure, dirty, theirs } = startingPoint(server, record && { structure: "local", ...record }, (same) => same);
+    return [base, structure, dirty, Boolean(theirs)];
+  };
+  assert.deepEqual(start(null), [5, "server", false, false]);
+  assert.deepEqual(start({ base: 3, dirty: false }), [5, "server", false, false]);
+  assert.deepEqual(start({ base: 5, dirty: true }), [5, "local", true, false]);
+  assert.deepEqual(start({ base: 4, dirty: true, unanswered: "server" }), [5, "local", true, false]);
+  assert.deepEqual(start({ base: 4, dirty: true }), [4, "local", true, true]);
+  assert.deepEqual(start({ base: 9, dirty: false }), [9, "local", true, true]);
+});
+
+test("breaks are not active time", () => {
+  const effort = new Effort({ seconds: 100 });
+  for (const now of [0, 10, 20, 500, 505]) effort.active(now);
+  assert.equal(effort.seconds, 125);
+});
+
+test("what is heard twice counts once, and what is skipped not at all", () => {
+  const effort = new Effort();
+  for (const time of [0, 1, 2, 50, 51, 1, 2, 3, null, 4, 5]) effort.hear(time);
+  assert.deepEqual([effort.stretches, effort.heard(100)], [[[0, 3], [4, 5], [50, 51]], 0.05]);
+});
