@@ -1,0 +1,24 @@
+"""How alike two readings of a song are.
+
+The reference comes first and the estimate second. Both are aligned to one span, so a symmetric measure does not depend
+on that order. An undefined score is None, never 0. `segment` and `hierarchy` offer mir_eval's interface to the same
+arithmetic.
+"""
+
+from analysis.metrics.labels import normalise
+from analysis.metrics.protocol import DEFAULT, Protocol
+from analysis.metrics.registry import HIERARCHY_METRICS, METRICS, Metric, level_metrics
+from analysis.metrics.scoring import Scores, compare, measure
+
+__all__ = [
+    "DEFAULT",
+    "HIERARCHY_METRICS",
+    "METRICS",
+    "Metric",
+    "Protocol",
+    "Scores",
+    "compare",
+    "level_metrics",
+    "measure",
+    "normalise",
+]

@@ -1,0 +1,29 @@
+"""The formal distance ratio, after Peiszer (2007): one less the share of edits between two sampled label sequences."""
+
+from __future__ import annotations
+
+from math import nan
+
+import numpy as np
+
+from analysis.metrics.runs import Integers
+
+#: Seconds between samples.
+STEP = 1.0
+MAX_GROUPS = 2000
+
+
+def formal_distance_ratio(first: Integers, second: Integers) -> float:
+    """Both hold a group for each sample. Groups are renamed, one to one, so that the most samples coincide."""
+    from rapidfuzz.distance import Levenshtein
+    from scipy.optimize import linear_sum_assignment
+
+    size = int(max(first.max(), second.max())) + 1
+    if size > MAX_GROUPS:
+        return nan
+    if first.tobytes() > second.tobytes():  # Ties between renamings must not depend on the order of the arguments.
+        first, second = second, first
+    overlap = np.bincount(first * size + second, minlength=size * size).reshape(size, size)
+    renamed = linear_sum_assignment(overlap, maximize=True)[1][first]
+    texts = (groups.astype("<u2").tobytes().decode("utf-16-le") for groups in (renamed, second))
+    return 1 - Levenshtein.distance(*texts) / len(first)

@@ -1,0 +1,96 @@
+"""Every measure by name: `METRICS` for one level, `HIERARCHY_METRICS` for the nested levels together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from analysis.metrics import naming
+from analysis.metrics.protocol import Protocol
+
+#: What a measure reads: the boundaries, which segments share a label, or the labels' own meaning.
+BOUNDARIES, GROUPING, NAMING, HIERARCHY = "boundaries", "grouping", "naming", "hierarchy"
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """`compute` takes a `LevelPair` or a `HierarchyPair` and gives NaN where the measure is undefined."""
+
+    title: str
+    family: str
+    compute: Callable[[Any], float]
+    symmetric: bool = True
+    lower_is_better: bool = False
+
+
+def _boundary_metrics(tolerance: float, *, ends: bool) -> dict[str, Metric]:
+    key = f"{tolerance:g}_mirex" if ends else f"{tolerance:g}"
+    at = f"({tolerance:g} s, MIREX)" if ends else f"({tolerance:g} s)"
+    return {
+        f"boundary_f_{key}": Metric(f"Boundary F {at}", BOUNDARIES, lambda p: p.detection(tolerance, ends=ends).f()),
+        f"boundary_precision_{key}": Metric(
+            f"Boundary precision {at}", BOUNDARIES, lambda p: p.detection(tolerance, ends=ends).precision, False
+        ),
+        f"boundary_recall_{key}": Metric(
+            f"Boundary recall {at}", BOUNDARIES, lambda p: p.detection(tolerance, ends=ends).recall, False
+        ),
+    }
+
+
+METRICS: dict[str, Metric] = {
+    **_boundary_metrics(0.5, ends=False),
+    **_boundary_metrics(3, ends=False),
+    **_boundary_metrics(0.5, ends=True),
+    **_boundary_metrics(3, ends=True),
+    "deviation": Metric("Median deviation (s)", BOUNDARIES, lambda p: sum(p.deviations) / 2, True, True),
+    "deviation_to_estimate": Metric("Deviation to estimate (s)", BOUNDARIES, lambda p: p.deviations[0], False, True),
+    "deviation_to_reference": Metric("Deviation to reference (s)", BOUNDARIES, lambda p: p.deviations[1], False, True),
+    "hamming": Metric("Hamming distance", BOUNDARIES, lambda p: sum(p.hamming) / 2, True, True),
+    "hamming_over": Metric("Hamming, over-segmentation", BOUNDARIES, lambda p: p.hamming[0], False, True),
+    "hamming_under": Metric("Hamming, under-segmentation", BOUNDARIES, lambda p: p.hamming[1], False, True),
+    "pairwise_f": Metric("Pairwise F", GROUPING, lambda p: p.table.pairwise.f()),
+    "pairwise_precision": Metric("Pairwise precision", GROUPING, lambda p: p.table.pairwise.precision, False),
+    "pairwise_recall": Metric("Pairwise recall", GROUPING, lambda p: p.table.pairwise.recall, False),
+    "rand": Metric("Rand index", GROUPING, lambda p: p.table.rand),
+    "adjusted_rand": Metric("Adjusted Rand index", GROUPING, lambda p: p.table.adjusted_rand),
+    "mutual_information": Metric("Mutual information (nats)", GROUPING, lambda p: p.table.mutual_information),
+    "adjusted_mutual_information": Metric(
+        "Adjusted mutual information", GROUPING, lambda p: p.table.adjusted_mutual_information
+    ),
+    "normalised_mutual_information": Metric(
+        "Normalised mutual information", GROUPING, lambda p: p.table.normalised_mutual_information
+    ),
+    "entropy_f": Metric("Entropy F", GROUPING, lambda p: p.table.entropy_scores.f()),
+    "entropy_over": Metric("Over-segmentation score", GROUPING, lambda p: p.table.entropy_scores.precision, False),
+    "entropy_under": Metric("Under-segmentation score", GROUPING, lambda p: p.table.entropy_scores.recall, False),
+    "v_measure": Metric("V-measure", GROUPING, lambda p: p.table.v_scores.f()),
+    "v_precision": Metric("V precision", GROUPING, lambda p: p.table.v_scores.precision, False),
+    "v_recall": Metric("V recall", GROUPING, lambda p: p.table.v_scores.recall, False),
+    "formal_distance_ratio": Metric("Formal distance ratio", GROUPING, lambda p: p.formal_distance_ratio),
+    "label_accuracy": Metric("Label accuracy", NAMING, lambda p: naming.accuracy(p.confusion)),
+    "label_alpha": Metric("Krippendorff’s alpha", NAMING, lambda p: naming.alpha(p.confusion, p.protocol.frame)),
+}
+
+HIERARCHY_METRICS: dict[str, Metric] = {
+    "l_measure": Metric("L-measure", HIERARCHY, lambda p: p.l_scores.f()),
+    "l_precision": Metric("L precision", HIERARCHY, lambda p: p.l_scores.precision, False),
+    "l_recall": Metric("L recall", HIERARCHY, lambda p: p.l_scores.recall, False),
+    "t_measure_reduced": Metric("T-measure (reduced)", HIERARCHY, lambda p: p.t_scores[0].f()),
+    "t_precision_reduced": Metric("T precision (reduced)", HIERARCHY, lambda p: p.t_scores[0].precision, False),
+    "t_recall_reduced": Metric("T recall (reduced)", HIERARCHY, lambda p: p.t_scores[0].recall, False),
+    "t_measure_full": Metric("T-measure (full)", HIERARCHY, lambda p: p.t_scores[1].f()),
+    "t_precision_full": Metric("T precision (full)", HIERARCHY, lambda p: p.t_scores[1].precision, False),
+    "t_recall_full": Metric("T recall (full)", HIERARCHY, lambda p: p.t_scores[1].recall, False),
+}
+
+
+@lru_cache(maxsize=32)
+def level_metrics(protocol: Protocol) -> dict[str, Metric]:
+    """`METRICS`, with the boundary measures at the protocol's further tolerances."""
+    metrics: dict[str, Metric] = {}
+    for ends in (False, True):
+        for tolerance in protocol.tolerances:
+            metrics |= _boundary_metrics(tolerance, ends=ends)
+    return metrics | METRICS

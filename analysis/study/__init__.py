@@ -1,0 +1,1 @@
+"""Studies over many readings: agreement, baselines, statistics, disagreements and consensus."""

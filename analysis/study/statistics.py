@@ -1,0 +1,102 @@
+"""Intervals and tests. The song is the unit: average within a song first, then resample or pair over songs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+RESAMPLES = 1000
+_BLOCK = 1 << 20
+
+
+class Summary(TypedDict):
+    """A mean over the songs where a score is defined, and its 95% interval, which needs two songs."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+    songs: int
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the defined values."""
+    defined = [value for value in values if value is not None]
+    return sum(defined) / len(defined) if defined else None
+
+
+def bootstrap(values: Iterable[float | None], *, seed: int = 0) -> Summary:
+    """Summarise one value for each song. None is an undefined score."""
+    return summarise(np.array(list(values), float)[:, None], seed=seed)[0]
+
+
+def bootstrap_difference(first: Iterable[float | None], second: Iterable[float | None], *, seed: int = 0) -> Summary:
+    """The first group's mean less the second's, for two groups of independent units."""
+    groups = [np.array([value for value in group if value is not None], float) for group in (first, second)]
+    count = sum(map(len, groups))
+    if not all(map(len, groups)):
+        return Summary(mean=None, low=None, high=None, songs=count)
+    one, other = (_resampled_means(group[:, None], seed + offset) for offset, group in enumerate(groups))
+    low, high = interval(one - other)[0] if min(map(len, groups)) > 1 else (None, None)
+    return Summary(mean=float(groups[0].mean() - groups[1].mean()), low=low, high=high, songs=count)
+
+
+def summarise(table: NDArray, *, seed: int = 0) -> list[Summary]:
+    """Summarise each column of a [song, score] table in which NaN is undefined. All columns share the resamples."""
+    counts, sums = (~np.isnan(table)).sum(0).tolist(), np.nansum(table, 0).tolist()
+    limits = interval(_resampled_means(table, seed)) if len(table) > 1 else [(None, None)] * len(counts)
+    summaries = []
+    for count, total, (low, high) in zip(counts, sums, limits, strict=True):
+        centre = total / count if count else None
+        if centre is None or low is None or high is None or count < 2:
+            summaries.append(Summary(mean=centre, low=None, high=None, songs=count))
+        else:
+            summaries.append(Summary(mean=centre, low=min(low, centre), high=max(high, centre), songs=count))
+    return summaries
+
+
+def resamples(songs: int, seed: int) -> Iterator[NDArray]:
+    """Blocks of [resample, song]: how often each song is drawn."""
+    random, step = np.random.default_rng(seed), max(1, _BLOCK // songs)
+    for done in range(0, RESAMPLES, step):
+        draws = random.integers(songs, size=(min(step, RESAMPLES - done), songs), dtype=np.int32)
+        yield np.array([np.bincount(row, minlength=songs) for row in draws], float)
+
+
+def interval(estimates: NDArray) -> Sequence[tuple[float | None, float | None]]:
+    """The 2.5th and 97.5th percentiles of each column, leaving out NaN."""
+    ordered, counts = np.sort(estimates, 0), (~np.isnan(estimates)).sum(0)
+    tail, columns = (counts * 0.025).astype(int), np.arange(len(counts))
+    lows, highs = ordered[tail, columns].tolist(), ordered[counts - 1 - tail, columns].tolist()
+    return [(low, high) if low == low else (None, None) for low, high in zip(lows, highs, strict=True)]
+
+
+def _resampled_means(table: NDArray, seed: int) -> NDArray:
+    defined = ~np.isnan(table)
+    values, weights = np.where(defined, table, 0), defined.astype(float)
+    with np.errstate(invalid="ignore"):
+        return np.concatenate([(draws @ values) / (draws @ weights) for draws in resamples(len(table), seed)])
+
+
+def wilcoxon(first: ArrayLike, second: ArrayLike) -> float | None:
+    """The two-sided p of Wilcoxon's signed-rank test, over the songs where both are defined."""
+    from scipy import stats
+
+    differences = np.round(np.subtract(first, second), 10)
+    differences = differences[~np.isnan(differences)]
+    if len(differences) < 2:
+        return None
+    differences = differences[differences != 0]
+    return float(stats.wilcoxon(differences).pvalue) if len(differences) else 1.0
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Holm's step-down correction of a family of tests. An undefined test is no part of the family."""
+    ranked = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    corrected: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for rank, (p, index) in enumerate(ranked):
+        corrected[index] = highest = max(highest, min(1.0, p * (len(ranked) - rank)))
+    return corrected
