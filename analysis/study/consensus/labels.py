@@ -1,0 +1,189 @@
+"""Voting on labels, once the boundaries are settled.
+
+Letters are arbitrary, so two segments get the same one where enough people gave them the same label, whichever it
+was. Function labels mean the same to everyone and are counted directly. Gaps and unnamed segments cast no vote.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count, pairwise
+
+import numpy as np
+
+from analysis.errors import InputError
+from analysis.metrics import normalise
+from analysis.structure import GAP, Level, Segment, letter
+from analysis.study.consensus.boundaries import MINORITY
+
+#: Segments are one kind when at least this share of the votes says so.
+SAME = 0.45
+MAX_SEGMENTS = 5_000
+MAX_ALTERNATIVES = 3
+
+_LETTER = re.compile(r"[^\W\d_]{1,2}[\d']*")
+
+#: What one person said about one stretch: the share of it under each of their segments.
+Ballot = dict[Segment, float]
+
+
+def ballots(level: Level, times: Sequence[float]) -> list[Ballot]:
+    """One person's ballot for each stretch between `times`."""
+    own, found = level.times, []
+    for start, end in pairwise(times):
+        ballot: Ballot = defaultdict(float)
+        for index in range(max(bisect_right(own, start) - 1, 0), min(bisect_right(own, end), len(level.segments))):
+            if (overlap := min(end, own[index + 1]) - max(start, own[index])) > 0:
+                ballot[level.segments[index]] += overlap / (end - start)
+        found.append(ballot)
+    return found
+
+
+def choice(ballot: Ballot) -> Segment:
+    """The segment that covers most of the stretch, where several with one label count together."""
+    shares = _shares(ballot, normalise)
+    return max(ballot, key=lambda one: (shares.get(normalise(one.label), ballot[one]), ballot[one]), default=GAP)
+
+
+def by_name(votes: Sequence[Sequence[Ballot]]) -> list[Segment]:
+    """Each stretch's most voted label, with the minority's as alternatives. `votes` is indexed [person][stretch]."""
+    spelling, segments = _spellings(votes), []
+    for stretch in zip(*votes, strict=True):
+        chosen = [choice(ballot) for ballot in stretch]
+        shares = [_shares(ballot, normalise) for ballot in stretch]
+        counts = Counter(normalise(one.label) for one in chosen if one.label)
+        label = min(
+            counts, key=lambda name: (-counts[name], -sum(one.get(name, 0) for one in shares), name), default=""
+        )
+        others = _minority([map(normalise, (one.label, *one.alternatives)) for one in chosen], label)
+        segments.append(_segment(stretch, spelling.get(label, ""), [spelling[name] for name in others]))
+    return segments
+
+
+def by_grouping(votes: Sequence[Sequence[Ballot]], times: Sequence[float], *, lower: bool) -> list[Segment]:
+    """Letters from the votes on "the same or not". A group keeps its word if most people used one."""
+    if len(times) - 1 > MAX_SEGMENTS:
+        raise InputError(f"a consensus can have at most {MAX_SEGMENTS:,} segments on a level")
+    groups = _clusters(_agreement(votes, normalise))
+    related = _agreement(votes, lambda label: normalise(label, merge_primes=True))
+    chosen = [[choice(ballot) for ballot in person] for person in votes]
+    names = _names(groups, related, chosen, _spellings(votes), lower=lower)
+    labels = [names[group] for group in groups]
+    opinions = zip(*(translated(person, labels, np.diff(times)) for person in chosen), strict=True)
+    return [
+        _segment(stretch, label, _minority(said, label) if label else [])
+        for stretch, label, said in zip(zip(*votes, strict=True), labels, opinions, strict=True)
+    ]
+
+
+def _segment(stretch: Sequence[Ballot], label: str, alternatives: Sequence[str]) -> Segment:
+    annotated = sum(share for ballot in stretch for segment, share in ballot.items() if not segment.gap)
+    skipped = sum(share for ballot in stretch for segment, share in ballot.items() if segment.gap)
+    return Segment(label, tuple(alternatives)) if annotated and annotated >= skipped else GAP
+
+
+def _minority(opinions: Sequence[Iterable[str]], winner: str) -> list[str]:
+    counts = Counter(name for names in opinions for name in set(names) if name and name != winner)
+    ranked = sorted(counts, key=lambda name: (-counts[name], name))
+    return [name for name in ranked if counts[name] >= MINORITY * len(opinions) - 1e-9][:MAX_ALTERNATIVES]
+
+
+def _shares(ballot: Ballot, name: Callable[[str], str]) -> dict[str, float]:
+    shares: dict[str, float] = defaultdict(float)
+    for segment, share in ballot.items():
+        if segment.label:
+            shares[name(segment.label)] += share
+    return shares
+
+
+def _spellings(votes: Sequence[Sequence[Ballot]]) -> dict[str, str]:
+    """The commonest spelling of each label."""
+    segments = (segment for person in votes for ballot in person for segment in ballot)
+    counts = Counter(label.strip() for segment in segments for label in (segment.label, *segment.alternatives))
+    return {normalise(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
+
+
+def _agreement(votes: Sequence[Sequence[Ballot]], name: Callable[[str], str]) -> np.ndarray:
+    """For each pair of stretches, the share of those who labelled both that labelled them alike."""
+    size = len(votes[0])
+    alike, voters = np.zeros((size, size), np.float32), np.zeros((size, size), np.float32)
+    for person in votes:
+        shares = [_shares(ballot, name) for ballot in person]
+        columns = {label: index for index, label in enumerate(sorted({label for one in shares for label in one}))}
+        table = np.zeros((size, len(columns)), np.float32)
+        for row, one in enumerate(shares):
+            table[row, [columns[label] for label in one]] = list(one.values())
+        labelled = table.sum(axis=1)
+        alike += table @ table.T
+        voters += np.outer(labelled, labelled)
+    return alike / np.maximum(voters, 1e-9)
+
+
+def _clusters(agreement: np.ndarray) -> list[int]:
+    """Average linkage, cut where the mean vote between two groups falls below SAME."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    if len(agreement) == 1:
+        return [1]
+    distances = squareform(np.clip(1 - agreement, 0, 1), checks=False)
+    return fcluster(linkage(distances, "average"), 1 - SAME + 1e-6, "distance").tolist()
+
+
+def _names(
+    groups: Sequence[int],
+    related: np.ndarray,
+    chosen: Sequence[Sequence[Segment]],
+    spelling: dict[str, str],
+    *,
+    lower: bool,
+) -> dict[int, str]:
+    """A name for each group: its word, a prime on the group that most people call it a variant of, or a new letter."""
+    members: dict[int, list[int]] = defaultdict(list)
+    for index, group in enumerate(groups):
+        members[group].append(index)
+    fresh = (letter(index).lower() if lower else letter(index) for index in count())
+    names: dict[int, str] = {}
+    for group, own in members.items():
+        said = [normalise(person[index].label) for person in chosen for index in own if person[index].label]
+        words = sorted(label for label in said if not _LETTER.fullmatch(label))
+        if not said:
+            names[group] = ""
+        elif 2 * len(words) > len(said):
+            names[group] = _unused(spelling[Counter(words).most_common(1)[0][0]], names.values())
+        else:
+            votes = related[own].mean(axis=0)
+            kin = max(names, key=lambda other: votes[members[other]].mean(), default=None)
+            variant = kin is not None and votes[members[kin]].mean() > 0.5
+            names[group] = _unused(names[kin], names.values()) if kin is not None and variant else next(fresh)
+    return names
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    """`name` with as many primes as make it new. Silence is the same wherever it falls."""
+    used = set(taken)
+    while name in used and normalise(name) != "silence":
+        name += "'"
+    return name
+
+
+def translated(chosen: Sequence[Segment], labels: Sequence[str], lengths: np.ndarray) -> list[list[str]]:
+    """One person's labels in the consensus's letters, matched one to one by the time they share.
+
+    A label left over marks a difference that the consensus does not make, and becomes a prime.
+    """
+    shared: dict[tuple[str, str], float] = defaultdict(float)
+    for segment, label, length in zip(chosen, labels, lengths, strict=True):
+        if segment.label:
+            shared[normalise(segment.label), label] += length
+    pairs, matched = sorted(shared, key=lambda pair: -shared[pair]), dict[str, str]()
+    for own, label in pairs:
+        if own not in matched and label not in matched.values():
+            matched[own] = label
+    for own, label in pairs:
+        if own not in matched:
+            matched[own] = _unused(label, labels) if _LETTER.fullmatch(own) else own
+    return [[matched.get(normalise(name), name) for name in (one.label, *one.alternatives) if name] for one in chosen]
