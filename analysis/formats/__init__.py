@@ -1,0 +1,143 @@
+"""Reading and writing annotation files. `corpus.read_corpus` does the same for whole folders and zips."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.formats import (
+    allin1,
+    audacity,
+    harmonix,
+    jams,
+    jams_writer,
+    lab,
+    label_studio,
+    rwc,
+    salami,
+    segmxml,
+    sonic_visualiser,
+    svl,
+    table,
+    tilia,
+)
+from analysis.formats.entries import file_entry
+from analysis.formats.names import apply_name, parse_name
+from analysis.formats.output import Written
+from analysis.formats.songs import finished, tidied
+from analysis.formats.source import NotStructureError, Source, check_size
+from analysis.readings import SongReadings
+
+MAX_READINGS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """`read` leaves a song's name empty, and its only level as `sections`, unless the content names them."""
+
+    name: str
+    title: str
+    extension: str
+    recognise: Callable[[Source], bool]
+    read: Callable[[Source], list[SongReadings]]
+    write: Callable[[SongReadings], Written] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    """What one file held, and each repair that was made to it."""
+
+    path: str
+    format: str
+    songs: tuple[SongReadings, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def song(self) -> SongReadings:
+        if len(self.songs) != 1:
+            raise InputError(f"{self.path}: the file holds {len(self.songs)} songs, and one is needed")
+        return self.songs[0]
+
+
+#: In the order in which they are tried on a file.
+FORMATS = {
+    "jams": Format("jams", "JAMS", ".jams", jams.recognise, jams.read, jams_writer.write),
+    "segmxml": Format("segmxml", "SegmXML", ".xml", segmxml.recognise, segmxml.read, segmxml.write),
+    "svl": Format("svl", "Sonic Visualiser layer", ".svl", svl.recognise, svl.read, svl.write),
+    "tilia": Format("tilia", "TiLiA", ".tla", tilia.recognise, tilia.read),
+    "label_studio": Format("label_studio", "Label Studio JSON", ".json", label_studio.recognise, label_studio.read),
+    "allin1": Format("allin1", "All-In-One JSON", ".json", allin1.recognise, allin1.read),
+    "csv": Format("csv", "Table with a header", ".csv", table.recognise, table.read, table.write),
+    "salami": Format("salami", "SALAMI raw", ".txt", salami.recognise, salami.read),
+    "rwc": Format("rwc", "RWC chorus", ".txt", rwc.recognise, rwc.read),
+    "audacity": Format("audacity", "Audacity labels", ".txt", audacity.recognise, audacity.read, audacity.write),
+    "lab": Format("lab", ".lab", ".lab", lab.recognise, lab.read, lab.write),
+    "sonic_visualiser": Format(
+        "sonic_visualiser",
+        "Sonic Visualiser CSV",
+        ".csv",
+        sonic_visualiser.recognise,
+        sonic_visualiser.read,
+        sonic_visualiser.write,
+    ),
+    "harmonix": Format("harmonix", "Harmonix, SALAMI parsed", ".txt", harmonix.recognise, harmonix.read),
+}
+WRITABLE = ("jams", "segmxml", "lab", "audacity", "sonic_visualiser", "svl", "csv")
+
+
+def read(path: Path | str, *, format: str | None = None, duration: float | None = None) -> Loaded:
+    """Read one file. `format` overrides recognition; `duration` ends a last segment that has no end mark."""
+    try:
+        data = file_entry(path).read()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return read_bytes(Path(path).as_posix(), data, format=format, duration=duration)
+
+
+def read_bytes(name: str, data: bytes, *, format: str | None = None, duration: float | None = None) -> Loaded:
+    """As `read`, for a file called `name` that is already in memory."""
+    try:
+        loaded = parse(name, data, format)
+        notes = list(loaded.notes)
+        named = (apply_name(song, parse_name(name)) for song in loaded.songs)
+        songs = [finished(replace(song, duration=duration or song.duration), notes) for song in named]
+        if not any(song.readings for song in songs):
+            raise InputError(notes[-1])
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+    return replace(loaded, songs=tuple(songs), notes=tuple(notes))
+
+
+def parse(name: str, data: bytes, format: str | None = None) -> Loaded:
+    """A file's content alone, before its name and its neighbours are considered. Errors do not name the file."""
+    check_size(len(data))
+    if not data.strip(b" \t\r\n\xef\xbb\xbf"):
+        raise InputError("the file is empty")
+    source = Source(name, data)
+    chosen = _format(format) if format else next((f for f in FORMATS.values() if f.recognise(source)), None)
+    if chosen is None:
+        raise NotStructureError("this is not a structure annotation in any known format")
+    songs = tuple(map(tidied, chosen.read(source)))
+    if not any(song.readings for song in songs):
+        raise InputError("there is no segment in the file")
+    if any(len(song.readings) > MAX_READINGS for song in songs):
+        raise InputError(f"a song has more than {MAX_READINGS:,} readings")
+    return Loaded(name, chosen.name, songs, tuple(source.notes))
+
+
+def write(song: SongReadings, format: str = "jams") -> Written:
+    """The song's files. The same song always gives the same bytes. Readings without a level are left out."""
+    writer = _format(format).write
+    if writer is None:
+        raise InputError(f"'{format}' can be read but not written; choose from {', '.join(WRITABLE)}")
+    return writer(replace(song, readings=tuple(reading for reading in song.readings if reading.structure.levels)))
+
+
+def _format(name: str) -> Format:
+    if name not in FORMATS:
+        raise InputError(f"there is no format '{name}'; choose from {', '.join(FORMATS)}")
+    return FORMATS[name]

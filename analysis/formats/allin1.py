@@ -1,0 +1,27 @@
+"""The JSON that the All-In-One analyser writes. `start` and `end` are ordinary labels there."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from analysis.formats.levels import Span, assemble, labelled
+from analysis.formats.source import Source, mapping, number, objects, words
+from analysis.readings import ALGORITHM, SongReadings
+from analysis.structure import SECTIONS
+
+
+def recognise(source: Source) -> bool:
+    return source.syntax == "json" and "segments" in mapping(source.json)
+
+
+def read(source: Source) -> list[SongReadings]:
+    document = mapping(source.json)
+    spans = []
+    for index, item in enumerate(objects(document.get("segments"), "'segments'"), 1):
+        start, end = (number(item.get(edge), f"the {edge} of segment {index}") for edge in ("start", "end"))
+        spans.append(Span(start, end, labelled(words(item.get("label"))), f"segment {index}"))
+    reading = assemble({SECTIONS: spans}, source.notes)
+    if document.keys() & {"bpm", "beats", "downbeats", "path"}:
+        reading = replace(reading, annotator="allin1", kind=ALGORITHM)
+    metadata = {"bpm": words(document.get("bpm")), "audio": words(document.get("path"))}
+    return [SongReadings("", (reading,), metadata=metadata)]

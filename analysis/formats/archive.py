@@ -1,0 +1,53 @@
+"""Opening zip files within limits. Members are only ever read as streams, never unpacked by their own paths."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
+
+from analysis.errors import InputError
+
+MAX_ZIP_BYTES = 20 * 2**30
+MAX_ZIP_MEMBERS = 100_000
+MAX_ZIP_RATIO = 200
+#: Below this unpacked size any ratio is harmless, and a small file of repeated rows can pass it honestly.
+_HARMLESS = 8 * 2**20
+
+#: What reading a damaged, encrypted or oddly compressed member raises.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError)
+
+
+def open_zip(file: Path | IO[bytes], *, limit: int = MAX_ZIP_BYTES) -> zipfile.ZipFile:
+    """The archive, once its declared sizes are within limits. Reading never yields more than a member declares."""
+    try:
+        archive = zipfile.ZipFile(file)
+    except DAMAGE:
+        raise InputError("this is not a readable zip file") from None
+    try:
+        _check(archive, limit)
+    except InputError:
+        archive.close()
+        raise
+    return archive
+
+
+def escapes(name: str) -> bool:
+    """Whether a member's path points outside the folder that it would be unpacked in."""
+    return ".." in PurePosixPath(name.replace("\\", "/")).parts or bool(PureWindowsPath(name).anchor)
+
+
+def _check(archive: zipfile.ZipFile, limit: int) -> None:
+    members = archive.infolist()
+    if len(members) > MAX_ZIP_MEMBERS:
+        raise InputError(f"the zip holds more than {MAX_ZIP_MEMBERS:,} files")
+    # bzip2 and LZMA members are inflated without a bound on memory, whatever size they declare.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise InputError("the zip uses an unusual compression; pack it again with the standard one (deflate)")
+    unpacked = sum(member.file_size for member in members)
+    if unpacked > limit:
+        raise InputError(f"the zip unpacks to more than {limit // 2**20:,} MB")
+    # The members lie before the directory, so its offset bounds their real size even if they overlap.
+    if unpacked > max(_HARMLESS, MAX_ZIP_RATIO * archive.start_dir):
+        raise InputError(f"the zip unpacks to more than {MAX_ZIP_RATIO} times its size")

@@ -1,0 +1,220 @@
+"""Reading folders and zips as they are published: which files are one song, by whom, and with which audio."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.formats import parse
+from analysis.formats.entries import AUDIO, Entry, Remark, file_entry, folder_entries, zip_entries
+from analysis.formats.grouping import Part, group, joined, pair_audio
+from analysis.formats.metadata import Record, is_metadata, read_metadata
+from analysis.formats.names import Name, apply_name, parse_name, settle
+from analysis.formats.salami import TEXTFILE
+from analysis.formats.songs import finished
+from analysis.formats.source import NotStructureError
+from analysis.readings import SongReadings
+
+#: Files with these endings are meant as annotations, so one that is not is a failure.
+_ANNOTATIONS = {".jams", ".lab", ".svl", ".tla"}
+#: These may be anything, so one that is something else is passed over.
+_GENERIC = {".txt", ".csv", ".tsv", ".xlsx", ".json", ".xml", ".segmxml", ".labels"}
+_PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|changelog|sources|requirements)\b", re.IGNORECASE)
+_OTHER_DATA = re.compile(r"\.(beats?|downbeats|onsets|chords?|keys?|lyrics|melody|f0)$", re.IGNORECASE)
+
+Progress = Callable[[Sequence[Entry]], Iterable[Entry]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`failures` could not be read; `skipped` are not structure annotations; `notes` are repairs and guesses."""
+
+    songs: tuple[SongReadings, ...] = ()
+    failures: tuple[Remark, ...] = ()
+    skipped: tuple[Remark, ...] = ()
+    notes: tuple[Remark, ...] = ()
+    #: By song name. Audio that matches no annotation is here too, under its own stem.
+    audio: dict[str, Entry] = field(default_factory=dict)
+    #: The annotation files of each song, by its name.
+    sources: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
+    #: The metadata tables' rows, by song or file name in lower case.
+    records: dict[str, Record] = field(default_factory=dict)
+
+
+@dataclass
+class _Remarks:
+    failures: list[Remark] = field(default_factory=list)
+    skipped: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+
+
+def read_corpus(
+    paths: Iterable[Path | str],
+    *,
+    format: str | None = None,
+    metadata: Path | None = None,
+    levels: Collection[str] = (),
+    progress: Progress = iter,
+) -> Corpus:
+    """Read files, folders and zips. One bad file does not stop the rest; a path that does not exist is an error.
+
+    `metadata` is a table to use besides those found, and `levels` are further level names that file names may hold.
+    """
+    given: list[Entry] = []
+    found: list[Entry] = []
+    failures: list[Remark] = []
+    tables = [file_entry(_existing(metadata))] if metadata else []
+    for path in map(_existing, paths):
+        if path.is_dir():
+            found += folder_entries(path, failures)
+        else:
+            given.append(file_entry(path))
+        tables += _tables_above(path)
+    corpus = read_entries(given, found, tables=tables, format=format, levels=levels, progress=progress)
+    return replace(corpus, failures=(*failures, *corpus.failures))
+
+
+def read_entries(
+    given: Sequence[Entry],
+    found: Sequence[Entry] = (),
+    *,
+    tables: Sequence[Entry] = (),
+    format: str | None = None,
+    levels: Collection[str] = (),
+    progress: Progress = iter,
+) -> Corpus:
+    """Read the files that a user named, whatever they are called, and the annotations among those `found`."""
+    remarks = _Remarks()
+    entries = list({entry.path: entry for entry in _unzipped([*given, *found], remarks)}.values())
+    named = {entry.path for entry in given}
+    audio = [entry for entry in entries if entry.suffix in AUDIO]
+    records, used = _records([*filter(is_metadata, entries), *tables], remarks)
+    candidates = [entry for entry in entries if entry.suffix not in AUDIO and entry.path not in used]
+    parts = [
+        part
+        for entry in progress(_annotation_files(candidates, named, format, remarks))
+        for part in _read(entry, format, entry.path in named, remarks)
+    ]
+    known = {entry.stem.casefold() for entry in audio} | records.keys()
+    groups = group(_named(parts, known, levels, records))
+    songs = {name: song for name, members in groups.items() if (song := _song(name, members, records, remarks))}
+    paired = pair_audio(audio, songs, groups, remarks.skipped)
+    return Corpus(
+        tuple(songs[name] for name in sorted(songs, key=natural)),
+        tuple(remarks.failures),
+        tuple(remarks.skipped),
+        tuple(remarks.notes),
+        paired,
+        {name: tuple(dict.fromkeys(part.entry for part in groups[name])) for name in songs},
+        records,
+    )
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """A sort key that puts 2 before 10."""
+    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def _existing(path: Path | str) -> Path:
+    if not Path(path).exists():
+        raise InputError(f"{path}: there is no such file or folder")
+    return Path(path)
+
+
+def _tables_above(path: Path) -> list[Entry]:
+    """SALAMI and Harmonix keep their table beside `annotations/` and `segments/`, so find it from within those."""
+    for folder in (path.resolve(), *path.resolve().parents)[:4]:
+        table = {"annotations": "metadata/metadata.csv", "segments": "metadata.csv"}.get(folder.name)
+        if table and (folder.parent / table).is_file():
+            return [file_entry(folder.parent / table)]
+    return []
+
+
+def _unzipped(entries: Iterable[Entry], remarks: _Remarks) -> Iterator[Entry]:
+    for entry in entries:
+        try:
+            yield from zip_entries(entry, remarks.failures) if entry.suffix == ".zip" else [entry]
+        except (InputError, OSError) as error:
+            remarks.failures.append(Remark(entry.path, str(error)))
+
+
+def _records(tables: list[Entry], remarks: _Remarks) -> tuple[dict[str, Record], set[str]]:
+    records: dict[str, Record] = {}
+    for entry in {entry.path: entry for entry in tables}.values():
+        try:
+            records |= read_metadata(entry)
+        except InputError as error:
+            remarks.failures.append(Remark(entry.path, str(error)))
+    return records, {entry.path for entry in tables}
+
+
+def _annotation_files(entries: list[Entry], named: set[str], format: str | None, remarks: _Remarks) -> list[Entry]:
+    """SALAMI's parsed files repeat the raw ones, with lines of equal times reordered, so the raw ones are preferred."""
+    paths = {entry.path for entry in entries}
+    kept = []
+    for entry in entries:
+        if (match := TEXTFILE.fullmatch(entry.stem)) and match[3]:
+            if f"{entry.folder.removesuffix('parsed')}textfile{match[1]}{match[2]}.txt" not in paths:
+                kept.append(entry)
+        elif entry.path in named:
+            kept.append(entry)
+        elif entry.suffix == ".zip":
+            remarks.skipped.append(Remark(entry.path, "a zip within a zip is not opened"))
+        elif entry.suffix in _ANNOTATIONS | _GENERIC and not (
+            entry.suffix in _GENERIC and _PAPERWORK.match(entry.stem)
+        ):
+            if _OTHER_DATA.search(entry.stem) and not format:
+                remarks.skipped.append(Remark(entry.path, "its name says that it is not a structure annotation"))
+            else:
+                kept.append(entry)
+    return kept
+
+
+def _read(entry: Entry, format: str | None, named: bool, remarks: _Remarks) -> list[Part]:
+    try:
+        loaded = parse(entry.path, entry.read(), format)
+    except InputError as error:
+        other = isinstance(error, NotStructureError) and not named
+        passed_over = other and (entry.suffix in _GENERIC or "any known format" not in str(error))
+        (remarks.skipped if passed_over else remarks.failures).append(Remark(entry.path, str(error)))
+        return []
+    remarks.notes += [Remark(entry.path, note) for note in loaded.notes]
+    return [Part(entry, song) for song in loaded.songs if song.readings]
+
+
+def _named(parts: list[Part], known: set[str], levels: Collection[str], records: dict[str, Record]) -> Iterator[Part]:
+    by_folder: defaultdict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        by_folder[part.entry.folder].append(part)
+    for members in by_folder.values():
+        names = settle([(parse_name(part.entry.path), part.song) for part in members], known, levels)
+        for part, name in zip(members, names, strict=True):
+            yield Part(part.entry, apply_name(part.song, _attributed(name, part.entry, records)))
+
+
+def _attributed(name: Name, entry: Entry, records: dict[str, Record]) -> Name:
+    """A row may be about this very file, and then also say which song it belongs to."""
+    if record := records.get(entry.name.casefold()):
+        song = next(filter(None, map(record.fields.get, ("song_id", "song"))), name.song)
+        return replace(name, song=song, annotator=record.annotator("") or name.annotator)
+    record = records.get(name.song.casefold())
+    if record and (name.slot or not name.annotator):
+        return replace(name, annotator=record.annotator(name.slot) or name.annotator)
+    return name
+
+
+def _song(name: str, parts: list[Part], records: dict[str, Record], remarks: _Remarks) -> SongReadings | None:
+    path, notes = parts[0].entry.path, list[str]()
+    try:
+        song = joined(name, parts, remarks.notes)
+        record = records.get(parts[0].song.name.casefold()) or records.get(parts[0].entry.name.casefold())
+        song = finished(record.describe(song) if record else song, notes)
+    except InputError as error:
+        remarks.failures.append(Remark(path, str(error)))
+        return None
+    (remarks.notes if song.readings else remarks.failures).extend(Remark(path, note) for note in notes)
+    return song if song.readings else None

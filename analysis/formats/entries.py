@@ -1,0 +1,112 @@
+"""The files of a corpus, whether they lie in folders, in a zip or in an upload."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from analysis.errors import InputError
+from analysis.formats.archive import DAMAGE, escapes, open_zip
+from analysis.formats.safe import storable
+from analysis.formats.source import check_size
+
+AUDIO = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aac"}
+_CLUTTER = re.compile(r"(^|/)(\.[^./]|__MACOSX(/|$)|~\$|Thumbs\.db$|desktop\.ini$)")
+
+
+class Remark(NamedTuple):
+    """Something to tell the user about one file."""
+
+    path: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One file. `path` has forward slashes; it is shown to the user and tells the song, but is never opened."""
+
+    path: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition(".")[0] or self.name
+
+    @property
+    def suffix(self) -> str:
+        return self.name[len(self.stem) :].lower()
+
+    def read(self) -> bytes:
+        check_size(self.size)
+        try:
+            with self.open() as file:
+                return file.read(self.size)
+        except DAMAGE as error:
+            cause = getattr(error, "strerror", None) or "it is damaged or encrypted"
+            raise InputError(f"the file cannot be read: {cause}") from None
+
+
+def base_name(path: str) -> str:
+    """The last part of a path from any system."""
+    return re.split(r"[/\\]", path)[-1]
+
+
+def shown(path: str) -> str:
+    """A path in one spelling: macOS decomposes accents, and other systems allow bytes that are not text."""
+    return path if path.isascii() and path.isprintable() else unicodedata.normalize("NFC", storable(path))
+
+
+def file_entry(path: Path | str) -> Entry:
+    return Entry(shown(os.fspath(path).replace(os.sep, "/")), os.stat(path).st_size, partial(open, path, "rb"))
+
+
+def folder_entries(folder: Path, failures: list[Remark]) -> Iterator[Entry]:
+    """Every regular file below `folder`, in order, without the hidden files that systems leave."""
+
+    def unreadable(error: OSError) -> None:
+        failures.append(Remark(shown(str(error.filename)), error.strerror or "it cannot be read"))
+
+    for parent, folders, files in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(name for name in folders if not _CLUTTER.match(name))
+        for name in sorted(files):
+            if not _CLUTTER.match(name) and os.path.isfile(path := os.path.join(parent, name)):
+                yield file_entry(path)
+
+
+def zip_entries(entry: Entry, failures: list[Remark]) -> list[Entry]:
+    """The members of a zip, which stays open for as long as they are in use."""
+    archive = open_zip(entry.open())
+    entries = []
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        name = shown(_member_name(member).replace("\\", "/"))
+        if escapes(name):
+            failures.append(Remark(f"{entry.path}/{name}", "its path leaves the zip's folder"))
+        elif not (name.endswith("/") or _CLUTTER.search(name)):
+            entries.append(Entry(f"{entry.path}/{name}", member.file_size, partial(archive.open, member)))
+    return entries
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """macOS and Info-ZIP write UTF-8 names without setting the flag that says so."""
+    if member.flag_bits & 0x800 or member.create_system == 0:
+        return member.filename
+    return member.filename.encode("cp437", "replace").decode(errors="replace")

@@ -1,0 +1,199 @@
+"""Text and spreadsheets as rows of cells, whatever separates them, and the meaning of column names."""
+
+from __future__ import annotations
+
+import csv
+import datetime
+import io
+import re
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from analysis.errors import InputError
+from analysis.formats.archive import open_zip
+from analysis.formats.times import as_time
+
+MAX_ROWS = 200_000
+MAX_COLUMNS = 200
+MAX_CELLS = 3_000_000
+MAX_SHEET_BYTES = 64 * 2**20
+#: How far down a header, or the first annotation, may stand.
+TOP = 30
+
+_COLUMNS = {
+    "start": "start|starttime|segmentstart|sectionstart|begin|begintime|beginning|onset|from|in|time|timestamp|t"
+    "|position|tstart|timestart|tmin|startpos|starts|startsat|boundary|seconds|sec|frame",
+    "end": "end|endtime|segmentend|sectionend|stop|stoptime|offset|to|out|until|finish|tend|timeend|tmax|endpos|ends"
+    "|endsat",
+    "duration": "duration|length|dur|len",
+    "label": "label|labels|segmentlabel|sectionlabel|sectionname|segmentname",
+    "name": "name|segment|part|marker|markername|annotation|text|structure|form|tag|class|category",
+    "sections": "section|sections|upper|uppercase",
+    "phrases": "phrase|phrases|subsection|lower|lowercase",
+    "functions": "function|functions",
+    "level": "level|layer|tier",
+    "annotator": "annotator|annotatorid|annotatorname|annotatedby|author|rater|listener|reader|participant|coder",
+    "song": "song|songid|songname|file|filename|audio|audiofile|recording|piece|track|trackid",
+    "note": "note|notes|comment|comments|remark|remarks|description",
+    "alternatives": "alternatives|alternative|altlabel|altlabels",
+}
+_MEANINGS = {name: meaning for meaning, names in _COLUMNS.items() for name in names.split("|")}
+_UNIT = re.compile(r"[(\[](.*)[)\]]$|[ _](?:in )?(s|secs?|seconds|ms|milliseconds|samples|frames|bars|beats)$")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows that are not empty. `header` indexes the one that names a start column, if any does."""
+
+    rows: list[Row]
+    separator: str
+    header: int | None
+
+
+@lru_cache(maxsize=1024)
+def column(name: str) -> tuple[str, str]:
+    """The meaning of a column's name (empty if it has none that is known), and the unit that it states."""
+    name, unit = name.strip().casefold()[:80], ""
+    if match := _UNIT.search(name):
+        name, unit = name[: match.start()], match[1] or match[2] or ""
+    return _MEANINGS.get(re.sub(r"[\W_]", "", name), ""), unit.strip()
+
+
+def text_grid(text: str) -> Grid:
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    top = list(islice((line for line in lines if line.strip(" \t,;")), TOP))
+    for separator in "\t;,| ":
+        if any(_names_times(_split(line, separator)) for line in top if not _starts_with_digit(line)):
+            rows = _quoted_rows(lines, separator)
+            return Grid(rows, separator, _header(rows))
+    separator = max("\t;, |", key=lambda separator: _fit(top, separator))
+    return Grid(_line_rows(lines, separator), separator, None)
+
+
+def table_rows(text: str) -> list[Row]:
+    """The rows of a table that need hold no times."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    separator = max(",\t;", key=lambda separator: sum(len(_split(line, separator)) for line in lines[:TOP]))
+    return _quoted_rows(lines, separator)
+
+
+def sheet_grid(data: bytes) -> Grid:
+    """The first sheet of a workbook that has a header, or else the first with any rows."""
+    with open_zip(io.BytesIO(data), limit=MAX_SHEET_BYTES):
+        pass
+    sheets = [Grid(rows, "\t", _header(rows)) for rows in _sheets(data) if rows]
+    tables = [sheet for sheet in sheets if sheet.header is not None]
+    if len(tables) > 1:
+        raise InputError(f"{len(tables)} sheets hold annotations; save each as its own file")
+    return next(iter(tables or sheets), Grid([], "\t", None))
+
+
+def _sheets(data: bytes) -> list[list[Row]]:
+    from openpyxl import load_workbook
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return [_sheet_rows(sheet) for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True)]
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises whatever its XML and zip layers do
+        raise InputError("this is not a readable .xlsx workbook") from error
+
+
+def _sheet_rows(sheet: Any) -> list[Row]:
+    sheet.reset_dimensions()
+    rows, count = [], 0
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        if any(texts := [_shown(cell) for cell in cells[:MAX_COLUMNS]]):
+            rows.append(Row(line, texts, "\t".join(texts)))
+        count += len(cells)
+        if (rows and rows[-1].line > MAX_ROWS) or count > MAX_CELLS or line > 2**20:
+            raise InputError(f"a sheet has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
+    return rows
+
+
+def _shown(cell: Any) -> str:
+    """A cell as its author sees it. Typing 1:30 stores an hour and a half, but shows, and means, 1:30."""
+    value = cell.value
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    if not isinstance(value, datetime.timedelta):
+        return "" if value is None else str(value).strip()
+    minutes, seconds = divmod(value.total_seconds(), 60)
+    clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+    return f"{clock}:{seconds:06.3f}" if "s" in cell.number_format.lower() else clock
+
+
+def _starts_with_digit(line: str) -> bool:
+    return line.lstrip(' \t,;"')[:1].isdigit()
+
+
+def _names_times(cells: list[str]) -> bool:
+    if len(cells) > MAX_COLUMNS or any(as_time(cell) is not None for cell in cells):
+        return False
+    meanings = [column(cell)[0] for cell in cells if cell]
+    known = len(set(meanings) - {""})
+    return "start" in meanings and (known > 2 or (len(meanings) > 1 and 2 * known >= min(len(meanings), 4)))
+
+
+def _header(rows: list[Row]) -> int | None:
+    return next((index for index, row in enumerate(rows[:TOP]) if _names_times(row.cells)), None)
+
+
+def _fit(lines: list[str], separator: str) -> int:
+    """How many lines start with a time when split so, counting twice those in which more follows."""
+    rows = [[cell for cell in _split(line, separator) if cell] for line in lines]
+    fit = sum(min(len(cells), 2) for cells in rows if cells and as_time(cells[0]) is not None)
+    # "0,5 intro" starts with a time at the comma too, but then a number runs into the label.
+    return fit - (separator == ",") * sum(bool(re.match(r"\s*[\d:]+,\d+[ \t]", line)) for line in lines)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        text = line.replace("\t", " ") if separator == " " else line
+        try:
+            return [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
+        except csv.Error:
+            pass
+    if separator == " ":
+        return line.split(None, MAX_COLUMNS)
+    return [cell.strip() for cell in line.split(separator, MAX_COLUMNS)]
+
+
+def _line_rows(lines: list[str], separator: str) -> list[Row]:
+    """One row a line: these formats do not quote, so a stray quotation mark must not swallow the next lines."""
+    _check_cells(lines, separator)
+    rows = (Row(number, _split(line, separator), line) for number, line in enumerate(lines, 1))
+    return [row for row in rows if any(row.cells)]
+
+
+def _quoted_rows(lines: list[str], separator: str) -> list[Row]:
+    if separator == " ":
+        return _line_rows(lines, separator)
+    _check_cells(lines, separator)
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, line = [], 0
+    try:
+        for cells in reader:
+            if reader.line_num - line > 1 and sum(text.count('"') for text in lines[line : reader.line_num]) % 2:
+                raise InputError(f"line {line + 1} opens a quotation mark that is never closed")
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append(Row(line + 1, cells, lines[line]))
+            line = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {line + 1} is not valid CSV: {error}") from None
+    return rows
+
+
+def _check_cells(lines: list[str], separator: str) -> None:
+    if len(lines) > MAX_ROWS + 1 or sum(line.count(separator) for line in lines) > MAX_CELLS:
+        raise InputError(f"there are more than {MAX_ROWS:,} lines or {MAX_CELLS:,} cells")

@@ -1,0 +1,232 @@
+"""Reading JAMS without the jams library, whose strict validation refuses real corpora and accepts overlaps."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from analysis.errors import InputError
+from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level, labelled
+from analysis.formats.source import NotStructureError, Source, mapping, number, objects, plain, words
+from analysis.formats.times import end_of
+from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
+from analysis.structure import FUNCTIONS, MAX_LEVELS, PHRASES, SECTIONS, Level, Structure
+
+#: Songform's key in a sandbox.
+OURS = "songform"
+#: The song metadata key for what a file holds besides structure, as JSON, so that writing can put it back.
+CARRIED = "_jams"
+MULTI = "multi_segment"
+
+_NAMESPACES = {"segment_salami_upper": SECTIONS, "segment_salami_lower": PHRASES, "segment_salami_function": FUNCTIONS}
+_OLD_KEYS = {"sections", "segment", "beats", "beat", "chords", "chord"}
+_MACHINES = {"msaf", "program", "algorithm", "automatic", "machine"}
+
+
+@dataclass
+class _Draft:
+    """A reading, as its annotations arrive."""
+
+    first: dict[str, Any]
+    levels: dict[str, Level] = field(default_factory=dict)
+    namespaces: set[str] = field(default_factory=set)
+    sandbox: dict[str, Any] = field(default_factory=dict)
+
+
+def recognise(source: Source) -> bool:
+    if source.path.suffix.lower() == ".jams":
+        return True
+    return source.syntax == "json" and "file_metadata" in mapping(source.json)
+
+
+def read(source: Source) -> list[SongReadings]:
+    document = mapping(source.json)
+    if "annotations" not in document and document.keys() & _OLD_KEYS:
+        raise InputError("this JAMS file has the layout from before version 0.2; convert it to the current one")
+    annotations = objects(document.get("annotations"), "'annotations'")
+    segments = [annotation for annotation in annotations if _is_structure(annotation)]
+    if not segments:
+        raise NotStructureError("there is no segment annotation, so this is not a structure annotation")
+    about, ours = mapping(document.get("file_metadata")), _ours(document)
+    duration = None if about.get("duration") is None or ours.get("duration") == "unknown" else about["duration"]
+    metadata = _metadata(document, [annotation for annotation in annotations if not _is_structure(annotation)])
+    readings = tuple(map(_reading, _drafts(segments, source.notes)))
+    seconds = None if duration is None else number(duration, "the file's duration")
+    return [SongReadings("", readings, words(about.get("title")), words(about.get("artist")), seconds, metadata)]
+
+
+def _is_structure(annotation: dict[str, Any]) -> bool:
+    return words(annotation.get("namespace")).startswith(("segment", MULTI))
+
+
+def _ours(holder: dict[str, Any]) -> dict[str, Any]:
+    return mapping(mapping(holder.get("sandbox")).get(OURS))
+
+
+def _foreign(holder: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in mapping(holder.get("sandbox")).items() if key != OURS}
+
+
+def _metadata(document: dict[str, Any], others: list[dict[str, Any]]) -> dict[str, str]:
+    about, ours = mapping(document.get("file_metadata")), _ours(document)
+    carried = {"identifiers": mapping(about.get("identifiers")), "sandbox": _foreign(document)}
+    shown = mapping(ours.get("metadata")) if ours else carried["sandbox"] | carried["identifiers"]
+    metadata = {key: words(value) for key, value in shown.items() if not key.startswith("_")}
+    metadata["album"] = words(about.get("release"))
+    others = others + objects(ours.get("invalid_annotations", []), "'invalid_annotations'")
+    if others or any(carried.values()):
+        metadata[CARRIED] = _dump(plain(carried) | {"annotations": others})
+    return metadata
+
+
+def _dump(value: Any) -> str:
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()
+    except orjson.JSONEncodeError as error:
+        raise InputError(f"the other annotations cannot be kept: {error}") from None
+
+
+def _name(annotation: dict[str, Any]) -> str:
+    who = mapping(annotation.get("annotation_metadata")).get("annotator")
+    name = words(who.get("name") or who.get("id") or who.get("email")) if isinstance(who, dict) else words(who)
+    return "" if name == "TODO" and not _ours(annotation) else name
+
+
+def _drafts(annotations: list[dict[str, Any]], notes: list[str]) -> list[_Draft]:
+    """Join annotations by annotator. Explicit levels go first, so that a second copy of them is recognised."""
+    drafts: dict[tuple[str, str], list[_Draft]] = defaultdict(list)
+    for annotation in annotations:
+        drafts[_key(annotation)] = []
+    numbered = list(enumerate(annotations, 1))
+    if not any(map(_ours, annotations)):
+        numbered.sort(key=lambda item: (_namespace(item[1]) not in _NAMESPACES, _namespace(item[1]) != MULTI))
+    for index, annotation in numbered:
+        said: list[str] = []
+        _join(annotation, _levels(annotation, f"annotation {index}", said), drafts[_key(annotation)], said)
+        notes += [f"annotation {index}: {note}" for note in said]
+    return [draft for group in drafts.values() for draft in group]
+
+
+def _key(annotation: dict[str, Any]) -> tuple[str, str]:
+    return _name(annotation), words(_ours(annotation).get("reading"))
+
+
+def _namespace(annotation: dict[str, Any]) -> str:
+    return words(annotation["namespace"])
+
+
+def _join(annotation: dict[str, Any], levels: list[Level], drafts: list[_Draft], notes: list[str]) -> None:
+    namespace = _namespace(annotation)
+    repeats = namespace == MULTI and not _ours(annotation)
+    for draft in drafts[-MAX_LEVELS:]:
+        clashes = [level for level in levels if level.name in draft.levels]
+        if not clashes or (repeats and MULTI not in draft.namespaces):
+            notes[:] = [] if clashes else notes
+            if not all(_same(level, draft.levels[level.name]) for level in clashes):
+                notes.append("it differs from the same annotator's separate levels, which were kept")
+            break
+        if namespace not in draft.namespaces and len(levels) == 1:
+            if _same(levels[0], draft.levels[levels[0].name]):
+                break
+            if FUNCTIONS not in draft.levels:
+                levels = [Level(FUNCTIONS, levels[0].boundaries, levels[0].segments)]
+                break
+    else:
+        drafts.append(draft := _Draft(annotation))
+    draft.levels |= {level.name: level for level in levels if level.name not in draft.levels}
+    draft.namespaces.add(namespace)
+    draft.sandbox = _foreign(annotation) | draft.sandbox
+
+
+def _same(first: Level, second: Level) -> bool:
+    ours, theirs = list(first.spans()), list(second.spans())
+    return len(ours) == len(theirs) and all(
+        abs(a[0] - b[0]) < 1e-5 and abs(a[1] - b[1]) < 1e-5 and a[2].label.strip() == b[2].label.strip()
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def _observations(data: Any, where: str) -> list[dict[str, Any]]:
+    if not isinstance(data, dict):
+        return objects(data, f"the data of {where}")
+    columns = {key: values for key, values in data.items() if isinstance(values, list)}
+    if len(set(map(len, columns.values()))) > 1:
+        raise InputError(f"the lists in the data of {where} differ in length")
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _spans(annotation: dict[str, Any], where: str) -> dict[float, list[Span]]:
+    by_depth: defaultdict[float, list[Span]] = defaultdict(list)
+    for index, item in enumerate(_observations(annotation.get("data"), where), 1):
+        place = f"segment {index} of {where}"
+        start, length, value, confidence = map(item.get, ("time", "duration", "value", "confidence"))
+        if type(start) is not float or type(length) is not float:
+            start, length = number(start, f"the time of {place}"), number(length, f"the duration of {place}")
+        depth = 0.0
+        if isinstance(value, dict):
+            depth, value = number(value.get("level"), f"the level of {place}"), value.get("label")
+        confidence = float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None
+        by_depth[depth].append(Span(start, end_of(start, length), labelled(words(value)), place, confidence))
+    if len(by_depth) > MAX_LEVELS:
+        raise InputError(f"{where} has more than {MAX_LEVELS} levels")
+    return by_depth
+
+
+def _levels(annotation: dict[str, Any], where: str, notes: list[str]) -> list[Level]:
+    by_depth, ours = _spans(annotation, where), _ours(annotation)
+    names = [words(name) for name in ours["levels"]] if isinstance(ours.get("levels"), list) else []
+    if not names and _namespace(annotation) != MULTI:
+        stated = known_level(words(_foreign(annotation).get("level")))
+        names = [_NAMESPACES.get(_namespace(annotation)) or stated or SECTIONS]
+    depths = sorted(by_depth)
+    if not all(depth in range(len(names)) for depth in depths) or len(set(names)) < len(names):
+        names = [depth_name(depth) for depth in range(len(depths))]
+        by_depth = {index: by_depth[depth] for index, depth in enumerate(depths)}
+    levels = []
+    exact = {level.name: level for level in Structure.from_dict({"levels": ours.get("exact", [])}).levels}
+    for depth, name in enumerate(names):
+        spans = by_depth.get(depth, [])
+        if name in exact and _describes(exact[name], spans):
+            levels.append(exact[name])
+            continue
+        if name in exact:
+            notes.append(f"'{name}' was edited elsewhere, so its alternatives and notes in the sandbox were left out")
+        levels += _plain_levels(name, spans, [other for other in names if other != name], notes)
+    return levels
+
+
+def _plain_levels(name: str, spans: list[Span], reserved: list[str], notes: list[str]) -> tuple[Level, ...]:
+    """Some corpora store boundaries alone, as observations with no duration."""
+    if len(spans) > 1 and all(span.start == span.end for span in spans):
+        spans = sorted(spans, key=lambda span: span.start)
+        spans = [span._replace(end=after.start) for span, after in zip(spans, [*spans[1:], spans[-1]], strict=True)]
+    return assemble({name: spans} | {other: [] for other in reserved}, notes).structure.levels
+
+
+def _describes(level: Level, spans: list[Span]) -> bool:
+    """Whether a level from the sandbox still says what the observations do."""
+    stored = list(level.spans())
+    return len(stored) == len(spans) and all(
+        abs(start - span.start) < 1e-5 and abs(end - span.end) < 1e-5 and segment.label.strip() == span.segment.label
+        for (start, end, segment), span in zip(stored, sorted(spans, key=lambda span: span.start), strict=True)
+    )
+
+
+def _reading(draft: _Draft) -> Reading:
+    name, ours = _name(draft.first), _ours(draft.first)
+    if ours:
+        order = ours["order"] if isinstance(ours.get("order"), list) else []
+        levels = sorted(draft.levels.values(), key=lambda level: [*order, level.name].index(level.name))
+        kind = ours["kind"] if ours.get("kind") in (ALGORITHM, CONSENSUS) else HUMAN
+        return Reading(Structure(tuple(levels)), name, kind, plain(mapping(ours.get("provenance"))))
+    about = plain(mapping(draft.first.get("annotation_metadata")))
+    kept = {"metadata": {key: value for key, value in about.items() if value}, "sandbox": plain(draft.sandbox)}
+    provenance = {"jams": parts} if (parts := {key: value for key, value in kept.items() if value}) else {}
+    tool = words(about.get("data_source"))
+    if tool.casefold() in _MACHINES or "boundaries_id" in draft.sandbox:
+        method = (tool, words(draft.sandbox.get("boundaries_id")), words(draft.sandbox.get("labels_id")))
+        return Reading(in_order(draft.levels.values()), name or " ".join(filter(None, method)), ALGORITHM, provenance)
+    return Reading(in_order(draft.levels.values()), name, HUMAN, provenance)

@@ -1,0 +1,96 @@
+"""Writing JAMS that passes strict validation and reads back unchanged.
+
+A reading's hierarchy is one `multi_segment` annotation, or `segment_open` if it has one level; `functions` is a
+`segment_open` annotation beside it. Whatever observations cannot say goes in the sandbox.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import orjson
+
+from analysis.formats.jams import CARRIED, MULTI, OURS
+from analysis.formats.jams_schema import is_valid, valid_metadata
+from analysis.formats.levels import SNAP
+from analysis.formats.output import Written
+from analysis.formats.safe import safe_name
+from analysis.formats.source import mapping
+from analysis.formats.times import end_of
+from analysis.readings import HUMAN, Reading, SongReadings
+from analysis.structure import FUNCTIONS, GAP, Level
+
+JAMS_VERSION = "0.3.5"
+_OPTIONS = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+
+
+def write(song: SongReadings) -> Written:
+    carried = orjson.loads(song.metadata.get(CARRIED, "{}"))
+    ours: dict[str, Any] = {"metadata": {key: text for key, text in song.metadata.items() if not key.startswith("_")}}
+    if not song.duration:
+        ours["duration"] = "unknown"
+    annotations = [part for index, reading in enumerate(song.readings, 1) for part in _annotations(reading, index)]
+    for other in carried.get("annotations", []):
+        (annotations if is_valid(other) else ours.setdefault("invalid_annotations", [])).append(other)
+    about = {
+        "title": song.title,
+        "artist": song.artist,
+        "release": song.metadata.get("album", ""),
+        "duration": song.duration or max((reading.structure.end for reading in song.readings), default=0.0),
+        "identifiers": carried.get("identifiers", {}),
+        "jams_version": JAMS_VERSION,
+    }
+    sandbox = carried.get("sandbox", {}) | {OURS: ours}
+    document = {"file_metadata": about, "annotations": annotations, "sandbox": sandbox}
+    return Written({f"{safe_name(song.name)}.jams": orjson.dumps(document, option=_OPTIONS)})
+
+
+def _annotations(reading: Reading, index: int) -> Iterator[dict[str, Any]]:
+    structure, imported = reading.structure, mapping(reading.provenance.get("jams"))
+    about = valid_metadata(mapping(imported.get("metadata")))
+    if not imported:
+        about |= {"annotation_tools": "Songform", "data_source": "" if reading.kind == HUMAN else reading.kind}
+    about["annotator"] = about["annotator"] | {"name": reading.annotator} if reading.annotator else {}
+    once = {"kind": reading.kind, "order": structure.names, "provenance": dict(reading.provenance)}
+    for levels in filter(None, (structure.hierarchy, [level for level in structure.levels if level.name == FUNCTIONS])):
+        ours = {"reading": index, "levels": [level.name for level in levels], **once}
+        if exact := [level.to_dict() for level in levels if not _is_plain(level)]:
+            ours["exact"] = exact
+        once = {}
+        yield {
+            "namespace": MULTI if len(levels) > 1 else "segment_open",
+            "annotation_metadata": about,
+            "data": list(_observations(levels)),
+            "time": 0.0,
+            "duration": max(level.end for level in levels),
+            "sandbox": mapping(imported.get("sandbox")) | {OURS: ours},
+        }
+
+
+def _observations(levels: Sequence[Level]) -> Iterator[dict[str, Any]]:
+    for depth, level in enumerate(levels):
+        for (start, end), segment in zip(pairwise(level.boundaries), level.segments, strict=True):
+            if not segment.gap:
+                value = {"label": segment.label, "level": depth} if len(levels) > 1 else segment.label
+                length = end.time - start.time
+                yield {"time": start.time, "duration": length, "value": value, "confidence": start.confidence}
+
+
+def _is_plain(level: Level) -> bool:
+    """Whether the observations alone read back as exactly this level."""
+    if any(b.origin or b.uncertain or b.spread is not None for b in level.boundaries):
+        return False
+    if any(s.alternatives or s.note or s.attributes or s.label != s.label.strip() for s in level.segments):
+        return False
+    if any(later - earlier <= 2 * SNAP for earlier, later in pairwise(level.times)):
+        return False
+    for index, segment in enumerate((*level.segments, GAP)):
+        if segment.gap:
+            start, end = level.boundaries[index - 1].time, level.boundaries[index]
+            if not index or level.segments[index - 1].gap or end.confidence is not None:
+                return False
+            if end_of(start, end.time - start) != end.time:
+                return False
+    return True

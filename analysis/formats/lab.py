@@ -1,0 +1,47 @@
+""".lab: `start end label`, as MIREX, Isophonics and mir_eval use it."""
+
+from __future__ import annotations
+
+from analysis.formats import lines
+from analysis.formats.levels import Span
+from analysis.formats.output import Written, file_per_level
+from analysis.formats.source import Source
+from analysis.formats.times import as_time, end_of, spelled
+from analysis.readings import SongReadings
+from analysis.structure import Level
+
+
+def recognise(source: Source) -> bool:
+    return lines.layout(source) in (lines.INTERVALS, lines.LENGTHS)
+
+
+def read(source: Source) -> list[SongReadings]:
+    return lines.one_level(source, spans(source))
+
+
+def spans(source: Source) -> list[Span]:
+    rows = lines.timed_lines(source, 2)
+    if lines.layout(source) == lines.LENGTHS:
+        source.notes.append("the second column was read as a duration")
+        return [Span(row.times[0], end_of(*row.times), row.segment, row.place) for row in rows]
+    if all(map(_repeats_length, rows)):
+        rows = lines.timed_lines(Source(source.name, source.data), 3)
+    return [Span(row.times[0], row.times[1], row.segment, row.place) for row in rows]
+
+
+def write(song: SongReadings) -> Written:
+    return file_per_level(song, ".lab", lambda level: render(level, lines.UNNAMED))
+
+
+def render(level: Level, unnamed: str) -> bytes:
+    return "".join(
+        f"{spelled(start)}\t{spelled(end)}\t{lines.one_line(segment.label) or unnamed}\n"
+        for start, end, segment in level.spans()
+    ).encode()
+
+
+def _repeats_length(row: lines.Line) -> bool:
+    """Whether the line is `start end duration label`."""
+    first, _, label = row.label.partition(" ")
+    length = as_time(first.rstrip(",;"))
+    return bool(label) and length is not None and abs(row.times[1] - row.times[0] - length) < 0.02

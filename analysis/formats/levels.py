@@ -1,0 +1,252 @@
+"""From the spans and marks that files hold to levels: the one place where their quirks are repaired."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from operator import itemgetter
+from typing import NamedTuple
+
+from analysis.errors import InputError
+from analysis.formats.safe import unique_name
+from analysis.readings import Reading
+from analysis.structure import (
+    FUNCTIONS,
+    GAP,
+    MAX_LEVELS,
+    MAX_SECONDS,
+    MAX_SEGMENTS,
+    PHRASES,
+    SAME_TIME,
+    SECTIONS,
+    Boundary,
+    Level,
+    Segment,
+    Structure,
+    clock,
+)
+
+SNAP = SAME_TIME + 1e-9
+#: A segment may end this long before it starts and be taken for rounding, not for a typing mistake.
+BACKWARDS = 0.05
+#: The provenance key for last segments that wait for the song's duration: {level: [start, label]}.
+UNENDED = "unended"
+
+_LEVEL_NAMES = {
+    SECTIONS: "sections|section|uppercase|upper|large|coarse|large scale",
+    PHRASES: "phrases|phrase|lowercase|lower|small|fine|small scale",
+    FUNCTIONS: "functions|function",
+}
+_LEVELS = {alias: name for name, aliases in _LEVEL_NAMES.items() for alias in aliases.split("|")}
+
+
+class Span(NamedTuple):
+    """A segment as a file gives it. `place` says where, for messages: "line 3"."""
+
+    start: float
+    end: float
+    segment: Segment
+    place: str
+    confidence: float | None = None
+
+
+class Mark(NamedTuple):
+    """The start of a segment that lasts until the next mark."""
+
+    time: float
+    segment: Segment
+    place: str
+
+
+@lru_cache(maxsize=4096)
+def labelled(label: str) -> Segment:
+    return Segment(label)
+
+
+def known_level(name: str) -> str | None:
+    """The usual level that `name` stands for, if any."""
+    name = name.casefold()
+    return name if re.fullmatch(r"level\d\d?|markers", name) else _LEVELS.get(name)
+
+
+def depth_name(depth: int) -> str:
+    return (SECTIONS, PHRASES)[depth] if depth < 2 else f"level{depth + 1}"
+
+
+def in_order(levels: Iterable[Level]) -> Structure:
+    """The usual levels from coarse to fine, then any others as given, then `functions`."""
+    ranks = {depth_name(depth): depth for depth in range(MAX_LEVELS)} | {FUNCTIONS: MAX_LEVELS + 1}
+    return Structure(tuple(sorted(levels, key=lambda level: ranks.get(level.name, MAX_LEVELS))))
+
+
+def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> Reading:
+    """A reading with a level for each named track, in order, and further levels where a track's spans nest."""
+    levels, unended = [], {}
+    taken = {name.casefold() for name in tracks}
+    for name, track in tracks.items():
+        if len(track) > 2 * MAX_SEGMENTS:
+            raise InputError(f"level '{name}' has more than {MAX_SEGMENTS:,} segments")
+        said: list[str] = []
+        spans = [item for item in track if isinstance(item, Span)]
+        if len(spans) < len(track):
+            closed, last = _between([item for item in track if isinstance(item, Mark)], said)
+            spans += closed
+            if last:
+                unended[name] = [last.time, last.segment.label]
+        for depth, layer in enumerate(_layers(_tidy(spans, said), said)):
+            deeper = depth_name(depth) if name == SECTIONS else f"{name}{depth + 1}"
+            levels.append(_level(unique_name(deeper, taken) if depth else name, layer, said))
+        notes += [f"{name}: {note}" for note in said] if len(tracks) > 1 else said
+    return Reading(Structure(tuple(levels)), provenance={UNENDED: unended} if unended else {})
+
+
+def close(reading: Reading, duration: float | None) -> Reading:
+    """End at `duration` the last segments to which the file gave no end, unless their level has changed since."""
+    if not duration or not (unended := open_ends(reading)):
+        return reading
+    structure = reading.structure
+    for name, (start, label) in unended.items():
+        level = structure.get(name)
+        if duration > start + SNAP and (level is None or level.end == start):
+            boundaries, segments = (level.boundaries, level.segments) if level else ((Boundary(start),), ())
+            structure = structure.with_level(
+                Level(name, (*boundaries, Boundary(duration)), (*segments, labelled(label)))
+            )
+    provenance = {key: value for key, value in reading.provenance.items() if key != UNENDED}
+    return replace(reading, structure=structure, provenance=provenance)
+
+
+def open_ends(reading: Reading) -> dict[str, tuple[float, str]]:
+    """By level, the start and label of a last segment that has no end."""
+    unended = reading.provenance.get(UNENDED)
+    return {
+        name: (mark[0], mark[1])
+        for name, mark in (unended.items() if isinstance(unended, dict) else ())
+        if isinstance(mark, list) and len(mark) == 2 and isinstance(mark[0], int | float) and isinstance(mark[1], str)
+    }
+
+
+def overlap(spans: Sequence[Span]) -> bool:
+    ordered = sorted(spans, key=itemgetter(0, 1))
+    return any(later.start < earlier.end - SNAP for earlier, later in pairwise(ordered))
+
+
+def some(places: Sequence[str]) -> str:
+    """The first places, and how many more."""
+    return ", ".join(places[:3]) + (f" and {len(places) - 3} more" if len(places) > 3 else "")
+
+
+def _between(marks: list[Mark], notes: list[str]) -> tuple[list[Span], Mark | None]:
+    """The spans between marks, and the last mark if nothing ends it. What follows an end mark is a gap."""
+    if any(later.time < earlier.time for earlier, later in pairwise(marks)):
+        notes.append("rows out of order were sorted")
+        marks = sorted(marks, key=itemgetter(0))
+    ends = [mark.segment.label.casefold() == "end" for mark in marks]
+    spans = [
+        Span(mark.time, following.time, mark.segment, mark.place)
+        for (mark, following), is_end in zip(pairwise(marks), ends, strict=False)
+        if not is_end
+    ]
+    last = marks[-1]
+    if not 0 <= last.time <= MAX_SECONDS:
+        raise _out_of_range(last.place, last.time)
+    if len(marks) > 1 and ends[-2]:
+        notes.append(f"{last.place}: a mark after the end mark was left out")
+    elif not ends[-1]:
+        return spans, last
+    return spans, None
+
+
+def _tidy(spans: list[Span], notes: list[str]) -> list[Span]:
+    """Sorted by start, the longer first, without empty spans, and with one segment for each stretch of time."""
+    kept, empty = [], []
+    for span in spans:
+        if 0 <= span.start < span.end <= MAX_SECONDS:
+            kept.append(span)
+        elif not (-BACKWARDS <= span.start <= MAX_SECONDS and span.end <= MAX_SECONDS):
+            raise _out_of_range(span.place, span.end if 0 <= span.start <= MAX_SECONDS else span.start)
+        elif span.end < span.start - BACKWARDS:
+            raise InputError(f"{span.place}: the segment ends at {span.end:g} s, before its start at {span.start:g} s")
+        elif span.start < 0 < span.end:
+            notes.append(f"{span.place}: a start just before 0 was moved to 0")
+            kept.append(span._replace(start=0.0))
+        else:
+            empty.append(span.place)
+    if empty:
+        notes.append(f"{some(empty)}: a segment with no length was left out")
+    if all(earlier.start + SNAP < later.start for earlier, later in pairwise(kept)):
+        return kept
+    if any(later.start < earlier.start for earlier, later in pairwise(kept)):
+        notes.append("rows out of order were sorted")
+    return _merge_twins(sorted(kept, key=lambda span: (span.start, -span.end)), notes)
+
+
+def _merge_twins(spans: list[Span], notes: list[str]) -> list[Span]:
+    merged, twins = spans[:1], []
+    for span in spans[1:]:
+        last = merged[-1]
+        if span.start - last.start > SNAP or span.start >= last.end:
+            merged.append(span)
+        elif abs(span.end - last.end) <= SNAP:
+            merged[-1] = last._replace(segment=_both(last.segment, span.segment))
+            twins.append(span.place)
+        else:
+            merged.insert(len(merged) - (span.end > last.end and last.end - last.start > SNAP), span)
+    if twins:
+        notes.append(f"{some(twins)}: a second segment on the same span became an alternative label of the first")
+    return merged
+
+
+def _both(first: Segment, second: Segment) -> Segment:
+    labels = dict.fromkeys(filter(None, (first.label, *first.alternatives, second.label, *second.alternatives)))
+    label, *alternatives = labels or [""]
+    note = "\n".join(dict.fromkeys(filter(None, (first.note, second.note))))
+    attributes = tuple(sorted(dict(second.attributes + first.attributes).items()))
+    return Segment(label, tuple(alternatives), note, attributes=attributes)
+
+
+def _layers(spans: list[Span], notes: list[str]) -> list[list[Span]]:
+    """Spans by how deeply they lie within others."""
+    layers: list[list[Span]] = []
+    around: list[Span] = []
+    for span in spans:
+        while around and around[-1].end <= span.start + SNAP and around[-1].start < span.start:
+            around.pop()
+        if around and span.end > around[-1].end + SNAP:
+            raise InputError(
+                f"{around[-1].place} and {span.place} overlap (one ends at {clock(around[-1].end, decimals=3)}, "
+                f"the other starts at {clock(span.start, decimals=3)}), and neither lies within the other"
+            )
+        if len(around) == len(layers):
+            if len(layers) == MAX_LEVELS:
+                raise InputError(f"segments are nested more than {MAX_LEVELS} levels deep")
+            layers.append([])
+        layers[len(around)].append(span)
+        around.append(span)
+    if len(layers) > 1:
+        notes.append(f"{some([span.place for span in layers[1]])}: segments within others became a finer level")
+    return layers
+
+
+def _level(name: str, spans: list[Span], notes: list[str]) -> Level:
+    boundaries, segments, snapped = [], [], 0
+    end = spans[0].start
+    for span in spans:
+        if span.start - end > SNAP:
+            boundaries.append(Boundary(end))
+            segments.append(GAP)
+        elif abs(span.start - end) > 1e-5:
+            snapped += 1
+        boundaries.append(Boundary(span.start, span.confidence))
+        segments.append(span.segment)
+        end = span.end
+    if snapped:
+        notes.append(f"{snapped} of the ends lay within 2 ms of the next start and were joined to it")
+    return Level(name, (*boundaries, Boundary(end)), tuple(segments))
+
+
+def _out_of_range(place: str, time: float) -> InputError:
+    return InputError(f"{place}: the time {time:g} s is not between 0 and {MAX_SECONDS / 3600:g} hours")

@@ -1,0 +1,147 @@
+"""What the text formats without a header share: lines that start with times and end with a label."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from analysis.errors import InputError
+from analysis.formats.grid import TOP, Row
+from analysis.formats.levels import Mark, Span, assemble, labelled
+from analysis.formats.safe import plain_cell
+from analysis.formats.source import NotStructureError, Source
+from analysis.formats.times import as_time, parse_time
+from analysis.readings import SongReadings
+from analysis.structure import SECTIONS, Segment
+
+INTERVALS, LENGTHS, REGIONS, VALUES, INSTANTS = "intervals", "lengths", "regions", "values", "instants"
+UNNAMED = "-"
+
+_CONFLICT = re.compile(r"<{7}|={7}$|>{7}")
+_CHORD = re.compile(r"[A-G][#b]?(:(maj|min|dim|aug|sus|hdim|[1-9(])\S*|/[#b]?\d)")
+
+
+class Line(NamedTuple):
+    times: list[float]
+    label: str
+    place: str
+
+    @property
+    def segment(self) -> Segment:
+        return labelled("" if self.label == UNNAMED else plain_cell(self.label))
+
+
+def timed_lines(source: Source, count: int) -> list[Line]:
+    """Every annotation line, as `count` times and the rest. Only titles above and comments may be anything else."""
+    body = _body(source)
+    if not body:
+        raise NotStructureError("no line starts with a time, so this is not a structure annotation")
+    for row in source.grid.rows:
+        if row.line >= body[0].line:
+            break
+        if _is_content(row):
+            source.notes.append(f"line {row.line} was read as a title and left out")
+    return [_line(row, count, source.grid.separator) for row in body]
+
+
+def layout(source: Source) -> str | None:
+    """What the leading numbers of a file without a header mean, judged by how each line meets the next."""
+    if source.syntax not in ("text", "sheet") or source.grid.header is not None:
+        return None
+    if "layout" not in source.memo:
+        rows = [times for row in _body(source)[:200] if (times := _leading(row, source.grid.separator))]
+        source.memo["layout"] = _layout(rows) if rows else None
+    return source.memo["layout"]
+
+
+def one_level(source: Source, items: Sequence[Span | Mark]) -> list[SongReadings]:
+    refuse_other_music_data(items)
+    return [SongReadings("", (assemble({SECTIONS: items}, source.notes),))]
+
+
+def refuse_other_music_data(items: Sequence[Span | Mark]) -> None:
+    """Beats and chords share these formats and often their songs' file names."""
+    labels = [item.segment.label for item in items]
+    if len(items) > 7 and sum(bool(_CHORD.fullmatch(label)) for label in labels) > len(items) / 5:
+        raise NotStructureError("the labels are chords, so this is not a structure annotation")
+    counts = len(items) > 32 and all(isinstance(item, Mark) for item in items)
+    if counts and not any(map(str.isalpha, "".join(labels).replace("New Point", ""))):
+        starts = sorted(item[0] for item in items)
+        if median(later - earlier for earlier, later in pairwise(starts)) < 1.2:
+            raise NotStructureError("the marks are as dense as beats, so this is not a structure annotation")
+
+
+def one_line(label: str) -> str:
+    """A label as a tab-separated line can hold it."""
+    label = " ".join(label.split())
+    return '"' + label.replace('"', '""') + '"' if label.startswith('"') else label
+
+
+def _layout(rows: list[list[float]]) -> str:
+    def share(test: Callable[[list[float]], bool]) -> float:
+        return sum(map(test, rows)) / len(rows)
+
+    def meets(length: Callable[[list[float]], float]) -> float:
+        steps = [(row, after) for row, after in pairwise(rows) if len(row) > 1]
+        return sum(abs(row[0] + length(row) - after[0]) < 0.11 for row, after in steps) / max(len(steps), 1)
+
+    if share(lambda row: len(row) > 1) < 0.5:
+        return INSTANTS
+    ends = meets(lambda row: row[1] - row[0])
+    three = share(lambda row: len(row) > 2) > 0.5
+    if three and meets(lambda row: row[-1]) > max(ends, 0.5):
+        return REGIONS
+    if meets(lambda row: row[1]) > max(ends, 0.5):
+        return LENGTHS
+    if ends >= 0.5 or share(lambda row: len(row) > 1 and row[1] >= row[0]) > 0.6:
+        return INTERVALS
+    return REGIONS if three else VALUES
+
+
+def _leading(row: Row, separator: str) -> list[float]:
+    times = []
+    for cell in _cells(row, 2, separator)[:3]:
+        if (time := as_time(cell)) is None:
+            break
+        times.append(time)
+    return times
+
+
+def _cells(row: Row, count: int, separator: str) -> list[str]:
+    cells = row.cells if all(row.cells) else [cell for cell in row.cells if cell]
+    if separator == "\t" and count > 1 and len(cells) == 2 and " " in cells[1] and cells[1][0].isdigit():
+        return [cells[0], *cells[1].split(" ", 1)]
+    return cells
+
+
+def _line(row: Row, count: int, separator: str) -> Line:
+    place = f"line {row.line}"
+    cells = _cells(row, count, separator)
+    if (first := as_time(cells[0])) is None:
+        cells = row.text.split(None, count)
+        if (first := as_time(cells[0])) is None:
+            if cells[0][0].isdigit():
+                parse_time(row.cells[0] or cells[0], place)
+            raise InputError(f"{place} is not an annotation: {row.text.strip()[:40]!r}")
+    if len(cells) < count:
+        raise InputError(f"{place} needs {count} numbers before its label: {row.text.strip()[:40]!r}")
+    times = [first, *(parse_time(cell, place) for cell in cells[1:count])]
+    return Line(times, (" " if separator in " \t" else f"{separator} ").join(cells[count:]), place)
+
+
+def _is_content(row: Row) -> bool:
+    return not row.cells[0].startswith(("#", "\\", "//"))
+
+
+def _body(source: Source) -> list[Row]:
+    rows = [row for row in source.grid.rows if _is_content(row)]
+    for index, row in enumerate(rows[:TOP]):
+        cells = [cell for cell in row.cells if cell]
+        # A first line with a mistyped start still has a decimal time in it, and is no title.
+        mistyped = len(cells) > 1 and not cells[1].isdigit() and as_time(cells[1]) is not None
+        if as_time(cells[0]) is not None or mistyped or _CONFLICT.match(row.text):
+            return rows[index:]
+    return []

@@ -1,0 +1,79 @@
+"""What writers share: the result, file names, and the list of what a format could not carry."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree.ElementTree import Element, indent, tostring
+
+from analysis.formats.levels import open_ends
+from analysis.formats.safe import safe_name, storable, unique_name
+from analysis.readings import HUMAN, Reading, SongReadings
+from analysis.structure import Level
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """Files by name, and what they leave out, as noun phrases such as "alternative labels"."""
+
+    files: dict[str, bytes]
+    losses: tuple[str, ...] = ()
+
+    def save(self, folder: Path) -> list[Path]:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, data in self.files.items():
+            (folder / name).write_bytes(data)
+        return [folder / name for name in self.files]
+
+
+def name_part(text: str) -> str:
+    """An annotator or level as it stands between the dots of a file name."""
+    return safe_name(text.replace(".", "_"), limit=48)
+
+
+def stems(song: SongReadings) -> Iterator[tuple[str, Reading]]:
+    """Each reading with the start of its files' names: the song's, then the annotator's if there are several."""
+    stem, taken = safe_name(song.name), set[str]()
+    for index, reading in enumerate(song.readings, 1):
+        annotator = unique_name(name_part(reading.annotator or f"reading{index}"), taken)
+        yield f"{stem}.{annotator}" if len(song.readings) > 1 else stem, reading
+
+
+def file_per_level(song: SongReadings, extension: str, render: Callable[[Level], bytes], *extra: str) -> Written:
+    files = {}
+    for stem, reading in stems(song):
+        taken: set[str] = set()
+        for level in reading.structure.levels:
+            if any(level.spans()):
+                files[f"{stem}.{unique_name(name_part(level.name), taken)}{extension}"] = render(level)
+    return Written(files, (*losses(song), *extra))
+
+
+def losses(song: SongReadings, *, carried: Collection[str] = ()) -> list[str]:
+    """What `song` holds beyond times and labels, less what the format carries."""
+    levels = [level for reading in song.readings for level in reading.structure.levels]
+    segments = {segment for level in levels for segment in level.segments}
+    boundaries = [boundary for level in levels for boundary in level.boundaries]
+    held = {
+        "alternative labels": any(segment.alternatives for segment in segments),
+        "notes": any(segment.note for segment in segments),
+        "segment attributes": any(segment.attributes for segment in segments),
+        "line breaks in labels": any(set(segment.label) & set("\t\r\n") for segment in segments),
+        "boundary confidences": any(boundary.confidence is not None for boundary in boundaries),
+        "boundary origins and doubts": any(b.origin or b.uncertain or b.spread is not None for b in boundaries),
+        "the annotator's name": len(song.readings) == 1 and bool(song.readings[0].annotator),
+        "the kind of reading": any(reading.kind != HUMAN for reading in song.readings),
+        "provenance": any(reading.provenance for reading in song.readings),
+        "a last segment that has no end": any(map(open_ends, song.readings)),
+        "title, artist and duration": bool(song.title or song.artist or song.duration),
+        "song metadata": any(not key.startswith("_") for key in song.metadata),
+        "beats, chords and other JAMS data": "_jams" in song.metadata,
+    }
+    return [what for what, present in held.items() if present and what not in carried]
+
+
+def xml_bytes(root: Element, doctype: str = "") -> bytes:
+    indent(root)
+    body = storable(tostring(root, encoding="unicode")).replace("\r", "&#13;")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}{body}\n'.encode()

@@ -1,0 +1,206 @@
+"""SegmXML (Peiszer 2007): sections, some divided into phrases, with alternative labels, remarks and an edit history.
+
+The format can only nest. A phrase that crosses a section boundary is written in pieces, the later ones marked
+`continued`, and pieces outside every section go in an `outside` element; reading joins them again.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
+
+from analysis.errors import InputError
+from analysis.formats.levels import SNAP, Span, assemble
+from analysis.formats.output import Written, losses, stems, xml_bytes
+from analysis.formats.source import Source, mapping, words
+from analysis.formats.times import parse_time, spelled
+from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
+from analysis.structure import PHRASES, SECTIONS, Level, Segment
+
+_RESERVED = {"label", "start", "end", "start_sec", "end_sec", "continued"}
+_XML_NAME = re.compile(r"(?!(?i:xml))[A-Za-z_][\w.-]*", re.ASCII)
+_FIELDS = ("album", "genre", "musicbrainz_trackID")
+_PROVENANCE = {"source", "history", "segmxml"}
+_CARRIED = {
+    "alternative labels",
+    "notes",
+    "line breaks in labels",
+    "the annotator's name",
+    "the kind of reading",
+    "title, artist and duration",
+}
+
+
+def recognise(source: Source) -> bool:
+    return source.syntax == "xml" and source.xml.tag.casefold() == "segmxml"
+
+
+def read(source: Source) -> list[SongReadings]:
+    root = source.xml
+    segmentations = root.findall("segmentation")
+    if len(segmentations) != 1:
+        raise InputError(f"a SegmXML file has one segmentation, and this has {len(segmentations)}")
+    (top,) = segmentations
+    if top.find("segment/segment/segment") is not None:
+        raise InputError("SegmXML segments are nested more than two levels deep")
+    sections = [_span(element, f"segment {index}") for index, element in enumerate(top.findall("segment"), 1)]
+    phrases = _rejoined(top.findall("segment/segment") + root.findall("outside/segment"))
+    names = top.get("level", SECTIONS), top.get("sublevel", PHRASES)
+    if names[0] == names[1]:
+        names = names[0], f"{names[0]}2"
+    structure = assemble({names[0]: sections, names[1]: phrases}, source.notes).structure
+    song, about = _child(root, "metadata/song"), _child(root, "metadata/annotation")
+    fields = {child.tag: words(child.text) for child in song} | {"year": _child(song, "album").get("year", "")}
+    title, artist, shown = (fields.pop(key, "") for key in ("title", "artist", "duration"))
+    length = _child(song, "duration").get("duration_sec") or shown
+    reading = _attributed(Reading(structure), about, {**song.attrib, "duration": shown})
+    return [SongReadings("", (reading,), title, artist, parse_time(length, "duration") if length else None, fields)]
+
+
+def write(song: SongReadings) -> Written:
+    files, lost = {}, []
+    for stem, reading in stems(song):
+        root = Element("SegmXML", version="1.0")
+        metadata = SubElement(root, "metadata")
+        _write_song(metadata, song, mapping(reading.provenance.get("segmxml")))
+        _write_history(metadata, reading)
+        lost += _write_levels(root, reading)
+        files[f"{stem}.xml"] = xml_bytes(root)
+    return Written(files, tuple(dict.fromkeys(lost + losses(song, carried=_CARRIED | set(_fits(song))))))
+
+
+def _fits(song: SongReadings) -> Iterator[str]:
+    """The kinds of detail of which the format carries only some, where this song has no others."""
+    if all(key in (*_FIELDS, "year") or key.startswith("_") for key in song.metadata):
+        yield "song metadata"
+    if all(reading.provenance.keys() <= _PROVENANCE for reading in song.readings):
+        yield "provenance"
+    segments = (s for reading in song.readings for level in reading.structure.levels for s in level.segments)
+    if all(_is_attribute(name) for segment in segments for name, _ in segment.attributes):
+        yield "segment attributes"
+
+
+def _is_attribute(name: str) -> bool:
+    return name not in _RESERVED and bool(_XML_NAME.fullmatch(name))
+
+
+def _child(parent: Element, path: str) -> Element:
+    return Element("") if (found := parent.find(path)) is None else found
+
+
+def _span(element: Element, place: str) -> Span:
+    start, end = (parse_time(element.get(f"{e}_sec") or element.get(e, ""), f"{place}, {e}") for e in ("start", "end"))
+    alternatives = tuple(text for child in element.findall("alt_label") if (text := words(child.text)))
+    note = "\n".join(text for child in element.findall("remark") if (text := words(child.text)))
+    attributes = tuple(sorted(item for item in element.items() if item[0] not in _RESERVED))
+    return Span(start, end, Segment(words(element.get("label")), alternatives, note, attributes=attributes), place)
+
+
+def _rejoined(elements: list[Element]) -> list[Span]:
+    pieces = [(_span(e, f"subsegment {index}"), e.get("continued") == "true") for index, e in enumerate(elements, 1)]
+    spans: list[Span] = []
+    for span, continued in sorted(pieces, key=lambda piece: piece[0].start):
+        if continued and spans and spans[-1].end == span.start and spans[-1].segment == span.segment:
+            spans[-1] = spans[-1]._replace(end=span.end)
+        else:
+            spans.append(span)
+    return spans
+
+
+def _attributed(reading: Reading, about: Element, song: dict[str, str]) -> Reading:
+    """The first `done_by` is the author; later ones edited the work."""
+    history = [{**entry.attrib, "name": words(entry.text)} for entry in about.findall("done_by")]
+    provenance = {"source": about.get("source", ""), "history": history, "segmxml": song}
+    kind = about.get("kind", "")
+    return replace(
+        reading,
+        annotator=about.get("annotator", history[0]["name"] if history else ""),
+        kind=kind if kind in (ALGORITHM, CONSENSUS) else HUMAN,
+        provenance=provenance,
+    )
+
+
+def _attributes(values: dict[str, Any], *, without: str) -> dict[str, str]:
+    return {name: words(values[name]) for name in sorted(values) if name != without and _XML_NAME.fullmatch(name)}
+
+
+def _write_song(metadata: Element, song: SongReadings, imported: dict[str, Any]) -> None:
+    element = SubElement(metadata, "song", _attributes(imported, without="duration") or {"canonicalname": song.name})
+    SubElement(element, "title").text = song.title
+    SubElement(element, "artist").text = song.artist
+    for name in _FIELDS:
+        year = {"year": song.metadata.get("year", "")} if name == "album" else {}
+        SubElement(element, name, year).text = song.metadata.get(name, "")
+    if song.duration:
+        seconds = spelled(song.duration).rstrip("0").rstrip(".")
+        shown = words(imported.get("duration")) or _clock(song.duration)[:-4]
+        SubElement(element, "duration", duration_sec=seconds).text = shown
+
+
+def _write_history(metadata: Element, reading: Reading) -> None:
+    source = reading.provenance.get("source", "ground truth" if reading.kind == HUMAN else reading.kind)
+    element = SubElement(metadata, "annotation", source=words(source))
+    history = reading.provenance.get("history")
+    if not isinstance(history, list):
+        history = [{"name": reading.annotator, "note": "primary author(s)"}]
+    for entry in map(mapping, history):
+        SubElement(element, "done_by", _attributes(entry, without="name")).text = words(entry.get("name"))
+    if reading.annotator != element.findtext("done_by", ""):
+        element.set("annotator", reading.annotator)
+    if reading.kind != HUMAN:
+        element.set("kind", reading.kind)
+
+
+def _write_levels(root: Element, reading: Reading) -> list[str]:
+    """Add the two coarsest levels, and return what that leaves out."""
+    levels = (reading.structure.hierarchy or reading.structure.levels)[:2]
+    lost = [f"the level '{level.name}'" for level in reading.structure.levels if level not in levels]
+    top = SubElement(root, "segmentation")
+    for level, key, usual in zip(levels, ("level", "sublevel"), (SECTIONS, PHRASES), strict=False):
+        if level.name != usual:
+            top.set(key, level.name)
+    parents = [(start, end, _write_segment(top, start, end, s)) for start, end, s in levels[0].spans()]
+    if len(levels) > 1 and not _write_phrases(root, parents, levels[1]):
+        lost.append("phrases that are not nested (other tools will see them cut at section boundaries)")
+    return lost
+
+
+def _write_phrases(root: Element, parents: list[tuple[float, float, Element]], level: Level) -> bool:
+    """Put each phrase in its section. Returns whether all of them fitted."""
+    edges = sorted({time for start, end, _ in parents for time in (start, end)})
+    starts = [start for start, _, _ in parents]
+    outside, nested = Element("outside"), True
+    for start, end, segment in level.spans():
+        cuts = edges[bisect_right(edges, start + SNAP) : bisect_right(edges, end - SNAP)]
+        for index, (left, right) in enumerate(pairwise([start, *cuts, end])):
+            at = bisect_right(starts, middle := (left + right) / 2) - 1
+            parent = parents[at][2] if at >= 0 and middle < parents[at][1] else outside
+            piece = _write_segment(parent, left, right, segment)
+            if index:
+                piece.set("continued", "true")
+                nested = False
+    if len(outside):
+        root.append(outside)
+    return nested and not len(outside)
+
+
+def _write_segment(parent: Element, start: float, end: float, segment: Segment) -> Element:
+    times = {"start": _clock(start), "end": _clock(end), "start_sec": spelled(start), "end_sec": spelled(end)}
+    attributes = {name: value for name, value in segment.attributes if _is_attribute(name)}
+    element = SubElement(parent, "segment", {"label": segment.label} | times | attributes)
+    for label in segment.alternatives:
+        SubElement(element, "alt_label").text = label
+    if segment.note:
+        SubElement(element, "remark").text = segment.note
+    return element
+
+
+def _clock(seconds: float) -> str:
+    """MM:SS:mmm, truncated."""
+    whole, milliseconds = divmod(int(round(seconds * 1000, 6)), 1000)
+    return f"{whole // 60:02}:{whole % 60:02}:{milliseconds:03}"

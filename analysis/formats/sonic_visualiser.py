@@ -1,0 +1,54 @@
+"""Sonic Visualiser's CSV layers: instants `time,label`, values `time,value,label`, regions with a duration too."""
+
+from __future__ import annotations
+
+from analysis.formats import harmonix, lines
+from analysis.formats.levels import Mark, Span
+from analysis.formats.output import Written, file_per_level
+from analysis.formats.safe import csv_bytes
+from analysis.formats.source import Source
+from analysis.formats.times import end_of, spelled
+from analysis.readings import SongReadings
+from analysis.structure import Level
+
+
+def recognise(source: Source) -> bool:
+    layout = lines.layout(source)
+    return layout in (lines.REGIONS, lines.VALUES) or (layout == lines.INSTANTS and source.grid.separator in ",;")
+
+
+def read(source: Source) -> list[SongReadings]:
+    layout = lines.layout(source)
+    if layout == lines.INSTANTS:
+        return harmonix.read(source)
+    if layout != lines.VALUES:
+        rows = [_named(row) for row in lines.timed_lines(source, 3)]
+        return lines.one_level(source, [Span(r.times[0], end_of(*r.times[::2]), r.segment, r.place) for r in rows])
+    if not any(len(list(filter(None, row.cells))) > 2 for row in source.grid.rows[-3:]):
+        return harmonix.read(source)
+    rows = [_named(row) for row in lines.timed_lines(source, 2)]
+    return lines.one_level(source, [Mark(row.times[0], row.segment, row.place) for row in rows])
+
+
+def write(song: SongReadings) -> Written:
+    return file_per_level(song, ".csv", _render)
+
+
+def values(level: Level) -> dict[str, int]:
+    """A number for each label, so that Sonic Visualiser colours repeats alike."""
+    return {label: value for value, label in enumerate(dict.fromkeys(s.label for *_, s in level.spans()), 1)}
+
+
+def _named(row: lines.Line) -> lines.Line:
+    """A region without a label is known by its value."""
+    return row if row.label else row._replace(label=f"{row.times[1]:g}")
+
+
+def _render(level: Level) -> bytes:
+    value = values(level)
+    rows = [
+        (spelled(start), value[s.label], spelled(round(end - start, 9)), " ".join(s.label.split()) or lines.UNNAMED)
+        for start, end, s in level.spans()
+    ]
+    # A lone region could be taken for `start,end,label`, so it gets the header that Sonic Visualiser can write.
+    return csv_bytes(rows if len(rows) > 2 else [("TIME", "VALUE", "DURATION", "LABEL"), *rows])

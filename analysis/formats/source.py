@@ -1,0 +1,139 @@
+"""A file being read: its bytes, the parsed views that readers share, and the repairs made so far."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from analysis.errors import InputError
+from analysis.formats.grid import MAX_ROWS, Grid, sheet_grid, text_grid
+from analysis.formats.safe import storable
+
+MAX_FILE_BYTES = 32 * 2**20
+#: Parsing multiplies a file's size in memory by the number of its values, so that is limited too.
+MAX_JSON_VALUES = 3_000_000
+MAX_XML_TAGS = 400_000
+MAX_DEPTH = 24
+
+
+class NotStructureError(InputError):
+    """The file may be sound, but it is something else: beats, chords, a README."""
+
+
+@dataclass
+class Source:
+    name: str
+    data: bytes
+    notes: list[str] = field(default_factory=list)
+    #: What recognising the format has found out, so that it is worked out once.
+    memo: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name)
+
+    @cached_property
+    def syntax(self) -> str:
+        """json, xml, sheet or text."""
+        if self.data.startswith(b"PK\x03\x04"):
+            return "sheet"
+        head = self.data[:400].replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+        if head[:1] == b"{" or (head[:1] == b"[" and head[1:].lstrip()[:1] in b"{]"):
+            return "json"
+        return "xml" if head[:1] == b"<" and head[1:2] != b"<" else "text"
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return self.data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = self.data.count(b"\n", 0, error.start) + 1
+            raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+
+    @cached_property
+    def grid(self) -> Grid:
+        if self.syntax == "sheet":
+            return sheet_grid(self.data)
+        if max(self.data.count(b"\n"), self.data.count(b"\r")) > MAX_ROWS:
+            raise InputError(f"there are more than {MAX_ROWS:,} lines")
+        return text_grid(self.text)
+
+    @cached_property
+    def json(self) -> Any:
+        if sum(map(self.data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+            raise InputError(f"there are more than {MAX_JSON_VALUES:,} JSON values")
+        try:
+            return json.loads(self.data)
+        except json.JSONDecodeError as error:
+            raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
+        except RecursionError:
+            raise InputError("the JSON is nested too deeply") from None
+        except ValueError:
+            raise InputError("this is not valid JSON in UTF-8") from None
+
+    @cached_property
+    def xml(self) -> Element:
+        if self.data.count(b"<") > MAX_XML_TAGS or self.data.count(b"=") > 4 * MAX_XML_TAGS:
+            raise InputError(f"there are more than {MAX_XML_TAGS:,} XML tags")
+        try:
+            return fromstring(self.data.lstrip())
+        except DefusedXmlException:
+            raise InputError("XML entities are not allowed") from None
+        except (ParseError, ValueError, LookupError) as error:
+            raise InputError(f"this is not valid XML: {error}") from None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than {MAX_FILE_BYTES // 2**20} MB")
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    """`value` if it is a JSON object, or else an empty one: for parts that a file may leave out."""
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: Any, what: str) -> list[dict[str, Any]]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise InputError(f"{what} must be a list of objects")
+    return value
+
+
+def words(value: Any) -> str:
+    """A JSON scalar as trimmed text; anything else is empty."""
+    if isinstance(value, str):
+        return storable(value).strip()
+    return str(value) if isinstance(value, int | float) else ""
+
+
+def number(value: Any, what: str) -> float:
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        try:
+            if math.isfinite(result := float(value)):
+                return result
+        except (ValueError, OverflowError):
+            pass
+    raise InputError(f"{what} is not a number")
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Parsed JSON made storable anywhere: infinities and huge integers become text, control characters go."""
+    if depth > MAX_DEPTH:
+        raise InputError("the JSON is nested too deeply")
+    if isinstance(value, str):
+        return storable(value)
+    if isinstance(value, dict):
+        return {storable(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, int | float) and not abs(value) < (2**63 if isinstance(value, int) else math.inf):
+        return json.dumps(value)
+    return value

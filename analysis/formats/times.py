@@ -1,0 +1,62 @@
+"""Times as people and tools spell them."""
+
+from __future__ import annotations
+
+import re
+
+from analysis.errors import InputError
+
+_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+_WITH_UNIT = re.compile(r"(?:(\d+)\s*(?:min|m|'|′)\s*)?(\d+(?:[.,]\d+)?)\s*(?:seconds|secs?|s|\"|''|″)", re.ASCII)
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.ASCII)
+_CLOCK_MILLISECONDS = re.compile(r"(\d+):([0-5]\d):(\d{3})", re.ASCII)
+_GROUPED = re.compile(r"(\d{1,3})([,.' \u00a0\u202f])(\d{3})(?!\2)[.,](\d+)", re.ASCII)
+_BARS = re.compile(r"\d+[.|]\d+[.|]\d+(?:\.\d+)?|\d+:\d+\.\d+\.\d+")
+_FRAMES = re.compile(r"\d+:\d\d:\d\d[:;]\d\d")
+_LONGEST = 40
+
+
+def as_time(text: str) -> float | None:
+    """Seconds from `12.5`, `12,5`, `12.5 s`, `m:ss`, `h:mm:ss.mmm` or `MM:SS:mmm`; None from anything else."""
+    if len(text) > _LONGEST:
+        return None
+    if _PLAIN.fullmatch(text):
+        return float(text.replace(",", "."))
+    if match := _CLOCK.fullmatch(text):
+        return _total(int(match[1] or 0) * 60 + int(match[2]), match[3])
+    if match := _CLOCK_MILLISECONDS.fullmatch(text):
+        return _total(int(match[1]), f"{match[2]}.{match[3]}")
+    if match := _WITH_UNIT.fullmatch(text):
+        return _total(int(match[1] or 0), match[2])
+    if match := _GROUPED.fullmatch(text):
+        return float(f"{match[1]}{match[3]}.{match[4]}")
+    return None
+
+
+def parse_time(text: str, where: str = "") -> float:
+    """As `as_time`, but anything else is an error that starts with `where`."""
+    if (seconds := as_time(text.strip())) is not None:
+        return seconds
+    cause = "is not a time"
+    if _BARS.fullmatch(text):
+        cause = "is in bars and beats, not seconds; set the ruler to seconds and export again"
+    elif _FRAMES.fullmatch(text):
+        cause = "counts frames at an unknown rate; set the ruler to seconds and export again"
+    raise InputError(f"{where}{': ' if where else ''}{text[:_LONGEST]!r} {cause}")
+
+
+def end_of(start: float, duration: float) -> float:
+    """The sum, without the noise that adding two floats leaves."""
+    return round(start + duration, 9)
+
+
+def spelled(seconds: float) -> str:
+    """The shortest decimal that reads back as exactly `seconds`, with at least three places and no exponent."""
+    text = repr(float(seconds))
+    if "e" in text:
+        text = f"{seconds:.24f}".rstrip("0")
+    return text.ljust(text.index(".") + 4, "0")
+
+
+def _total(minutes: int, seconds: str) -> float:
+    return end_of(minutes * 60, float(seconds.replace(",", ".")))
