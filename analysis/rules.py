@@ -1,0 +1,57 @@
+"""A project's rules, checked when an annotation is submitted."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from analysis.structure import SAME_TIME, Level, Structure, clock
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    level: str
+    time: float
+    message: str
+
+
+def problems(
+    structure: Structure,
+    *,
+    levels: Sequence[str],
+    vocabulary: Mapping[str, Sequence[str]],
+    nested: bool,
+    labelled: bool,
+) -> list[Problem]:
+    """Every broken rule, in order of time. The first of `levels` is required; the others may be left out."""
+    found = []
+    first = structure.get(levels[0])
+    if first is None or not any(first.spans()):
+        found.append(Problem(levels[0], 0.0, f"There are no {levels[0]} yet."))
+    for level in structure.levels:
+        found += _label_problems(level, vocabulary.get(level.name, ()), labelled)
+    if nested:
+        for coarse, fine in pairwise(structure.hierarchy):
+            found += _nesting_problems(coarse, fine)
+    return sorted(found, key=lambda problem: problem.time)
+
+
+def _label_problems(level: Level, allowed: Sequence[str], labelled: bool) -> Iterator[Problem]:
+    known = {label.casefold() for label in allowed}
+    for start, _, segment in level.spans():
+        if labelled and not segment.label:
+            yield Problem(level.name, start, f"The segment at {clock(start)} in {level.name} has no label.")
+        elif segment.label and known and segment.label.casefold() not in known:
+            yield Problem(level.name, start, f"'{segment.label}' is not in the vocabulary for {level.name}.")
+
+
+def _nesting_problems(coarse: Level, fine: Level) -> Iterator[Problem]:
+    times = fine.times
+    for time in coarse.times:
+        after = bisect_left(times, time - SAME_TIME)
+        if 0 < after < len(times) and times[after] > time + SAME_TIME and not fine.segments[after - 1].gap:
+            yield Problem(
+                fine.name, time, f"The boundary at {clock(time)} in {coarse.name} cuts one of the {fine.name}."
+            )

@@ -1,0 +1,60 @@
+"""Small pieces that the endpoints are written with."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import django_filters
+from django import forms
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers, viewsets
+from rest_framework.request import Request
+
+from analysis.errors import InputError
+from analysis.structure import Structure
+
+#: The `responses` of an endpoint that sends a file.
+BINARY = {(200, "application/octet-stream"): OpenApiTypes.BINARY}
+
+
+class ViewSet(viewsets.GenericViewSet):
+    lookup_value_converter = "int"
+    #: Whoever is logged in: no endpoint runs for anonymous visitors.
+    request: Any
+
+
+class IdFilter(django_filters.NumberFilter):
+    field_class = forms.IntegerField
+
+
+class IdField(serializers.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=2**63 - 1, **options)
+
+
+@extend_schema_field(
+    {
+        "type": "object",
+        "description": "Named levels, each n+1 rising boundaries and n segments.",
+        "properties": {"levels": {"type": "array", "items": {"type": "object"}}},
+        "required": ["levels"],
+        "example": {"levels": [{"name": "sections", "boundaries": [{"time": 0}, {"time": 9}], "segments": [{}]}]},
+    }
+)
+class StructureField(serializers.Field):
+    def to_internal_value(self, data: Any) -> Structure:
+        try:
+            return Structure.from_dict(data)
+        except InputError as error:
+            raise serializers.ValidationError(str(error)) from error
+
+    def to_representation(self, value: Structure | dict[str, Any]) -> dict[str, Any]:
+        return value.to_dict() if isinstance(value, Structure) else value
+
+
+def validated(serializer: type[serializers.BaseSerializer], request: Request, *, query: bool = False) -> dict[str, Any]:
+    """The request's body, or its query, as checked by `serializer`."""
+    bound = serializer(data=request.query_params if query else request.data)
+    bound.is_valid(raise_exception=True)
+    return dict(bound.validated_data)

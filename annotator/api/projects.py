@@ -1,0 +1,115 @@
+"""Projects, members and invitations."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins, serializers
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.validators import UniqueValidator
+
+from annotator import access
+from annotator.api.base import ViewSet, validated
+from annotator.forms import ProjectForm
+from annotator.models import Activity, Invitation, Membership, Project, Role
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    slug = serializers.SlugField(
+        required=False, max_length=50, validators=[UniqueValidator(Project.with_deleted.all())]
+    )
+
+    class Meta:
+        model = Project
+        fields = ["id", "slug", *ProjectForm.Meta.fields, "created_at"]
+
+
+class ProjectViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, ViewSet):
+    """The projects that you belong to. Owners change and delete them; a deleted project goes to the trash."""
+
+    serializer_class = ProjectSerializer
+    lookup_field = "slug"
+    lookup_value_converter = "slug"
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
+
+    def get_queryset(self) -> QuerySet[Project]:
+        return access.projects(self.request.user)
+
+    def get_object(self) -> Project:
+        roles = access.MEMBERS if self.request.method in SAFE_METHODS else access.OWNERS
+        return access.project(self.request.user, self.kwargs["slug"], roles)
+
+    @extend_schema(responses={201: ProjectSerializer})
+    def create(self, request: Request) -> Response:
+        if not self.request.user.may_create_projects:
+            raise PermissionDenied("Only someone who owns a project can create another.")
+        project = Project.objects.start(owner=self.request.user, **validated(ProjectSerializer, request))
+        return Response(ProjectSerializer(project).data, status=201)
+
+    def perform_update(self, serializer: Any) -> None:
+        Activity.record(serializer.save(), self.request.user, "changed the project's settings")
+
+    def destroy(self, request: Request, slug: str) -> Response:
+        self.get_object().trash(by=self.request.user)
+        return Response(status=204)
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    username = serializers.CharField(source="user.username", read_only=True)
+
+    class Meta:
+        model = Membership
+        fields = ["id", "username", "pseudonym", "role", "joined_at"]
+        read_only_fields = ["pseudonym"]
+
+
+class MemberViewSet(mixins.ListModelMixin, ViewSet):
+    """A project's members. Curators list them; owners change roles and remove people, whose work stays."""
+
+    serializer_class = MemberSerializer
+    queryset = Membership.objects.none()
+    filterset_fields = ["role"]
+
+    def get_queryset(self) -> QuerySet[Membership]:
+        roles = access.CURATORS if self.request.method in SAFE_METHODS else access.OWNERS
+        return access.project(self.request.user, self.kwargs["slug"], roles).members()
+
+    def partial_update(self, request: Request, slug: str, pk: int) -> Response:
+        member = self.get_object()
+        member.change_role(validated(MemberSerializer, request)["role"], by=self.request.user)
+        return Response(MemberSerializer(member).data)
+
+    def destroy(self, request: Request, slug: str, pk: int) -> Response:
+        self.get_object().remove(by=self.request.user)
+        return Response(status=204)
+
+
+class InvitationSerializer(serializers.ModelSerializer):
+    role = serializers.ChoiceField(Role.choices, default=Role.ANNOTATOR)
+    max_uses = serializers.IntegerField(default=1, min_value=1, max_value=10_000)
+    days = serializers.IntegerField(default=14, min_value=1, max_value=365, write_only=True)
+    url = serializers.URLField(read_only=True, help_text="Given only when the invitation is made.")
+
+    class Meta:
+        model = Invitation
+        fields = ["id", "role", "max_uses", "uses", "days", "expires_at", "url"]
+        read_only_fields = ["uses", "expires_at"]
+
+
+class InvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ViewSet):
+    """A project's open invitation links, for owners. Deleting one revokes it."""
+
+    serializer_class = InvitationSerializer
+    queryset = Invitation.objects.none()
+
+    def get_queryset(self) -> QuerySet[Invitation]:
+        return access.project(self.request.user, self.kwargs["slug"], access.OWNERS).invitations.usable()
+
+    @extend_schema(responses={201: InvitationSerializer})
+    def create(self, request: Request, slug: str) -> Response:
+        project = access.project(request.user, slug, access.OWNERS)
+        invitation, path = Invitation.issue(project, by=self.request.user, **validated(InvitationSerializer, request))
+        return Response({**InvitationSerializer(invitation).data, "url": request.build_absolute_uri(path)}, status=201)

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from analysis.errors import InputError
+from annotator import installation, serving
+from annotator.management.base import SongformCommand
+
+
+class Command(SongformCommand):
+    help = "Print a one-time link with which someone sets a new password and is logged in."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("username")
+
+    def handle(self, *args: Any, username: str, **options: Any) -> None:
+        installation.prepare()
+        from annotator import links
+        from annotator.models import User
+
+        user = User.objects.filter(username__iexact=username, is_active=True).first()
+        if user is None:
+            raise InputError(f"there is no account '{username}'")
+        self.stdout.write(serving.address() + links.reset_path(user))

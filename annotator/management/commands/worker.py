@@ -1,0 +1,26 @@
+import threading
+from argparse import ArgumentParser
+from typing import Any
+
+from annotator import installation, serving
+from annotator.management.base import SongformCommand
+
+
+class Command(SongformCommand):
+    help = "Run background jobs: one Celery worker for each queue."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--queue",
+            action="append",
+            choices=serving.QUEUES,
+            help="one worker for each time it is given (default: all)",
+        )
+
+    def handle(self, *args: Any, queue: list[str] | None, **options: Any) -> None:
+        installation.prepare()
+        queues = queue or serving.QUEUES
+        with serving.workers(queues):
+            self.stdout.write(f"Working on: {', '.join(queues)}")
+            self.stdout.flush()
+            threading.Event().wait()

@@ -1,0 +1,69 @@
+"""People and their API tokens."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import ClassVar
+
+from django.contrib.auth import models as auth
+from django.db import models, transaction
+from django.utils import timezone
+
+
+def digest(secret: str) -> str:
+    """What is stored in place of a random secret. It has 256 bits, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class UserManager(auth.UserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> User:
+        return self.get(username__iexact=username)
+
+
+class User(auth.AbstractUser):
+    """`is_superuser` marks whoever set the installation up. It opens no project by itself."""
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    @property
+    def may_create_projects(self) -> bool:
+        return self.is_superuser or self.memberships.filter(active=True, role="owner").exists()
+
+    @transaction.atomic
+    def leave(self) -> None:
+        """Close the account. The person is anonymised, and their work stays under its pseudonyms."""
+        for membership in self.memberships.filter(active=True, project__deleted_at=None):
+            membership.remove(by=self)
+        self.tokens.all().delete()
+        self.username = f"former-{secrets.token_hex(6)}"
+        self.first_name = self.last_name = self.email = ""
+        self.is_active = self.is_superuser = False
+        self.set_unusable_password()
+        self.save()
+
+
+class ApiToken(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    @classmethod
+    def issue(cls, user: User, name: str) -> tuple[ApiToken, str]:
+        """A new token and its secret, which cannot be recovered later."""
+        secret = f"sf_{secrets.token_urlsafe(32)}"
+        return cls.objects.create(user=user, name=name, digest=digest(secret)), secret
+
+    @classmethod
+    def use(cls, secret: str) -> ApiToken | None:
+        token = cls.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()
+        now = timezone.now()
+        if token and (token.used_at is None or now - token.used_at > timedelta(hours=1)):
+            cls.objects.filter(pk=token.pk).update(used_at=now)
+        return token

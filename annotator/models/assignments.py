@@ -1,0 +1,1 @@
+"""Leases on a song's slots."""

@@ -1,0 +1,26 @@
+"""The tabs of a project's and a song's pages: title, URL name, and the roles that see each."""
+
+from annotator.access import CURATORS, MEMBERS, OWNERS, READERS
+
+PROJECT_TABS = (
+    ("Songs", "project", MEMBERS),
+    ("Agreement", "agreement", READERS),
+    ("Review", "review-queue", CURATORS),
+    ("Campaigns", "campaigns", CURATORS),
+    ("Methods", "runs", CURATORS),
+    ("Corpus", "corpus", READERS),
+    ("Health", "health", CURATORS),
+    ("Files", "files", MEMBERS),
+    ("Releases", "releases", READERS),
+    ("Activity", "activity", CURATORS),
+    ("Guidelines", "guidelines", MEMBERS),
+    ("Members", "members", CURATORS),
+    ("Settings", "project-settings", OWNERS),
+)
+
+SONG_TABS = (
+    ("Readings", "song", MEMBERS),
+    ("Analysis", "song-analysis", READERS),
+    ("Curation", "song-curation", CURATORS),
+    ("Details", "song-details", CURATORS),
+)

@@ -1,0 +1,5 @@
+"""Campaigns' background work."""
+
+from annotator.tasks.kinds import JobKind
+
+JOBS: dict[str, JobKind] = {}

@@ -1,0 +1,5 @@
+"""Releases, replaced audio and the trash."""
+
+from annotator.tasks.kinds import JobKind
+
+JOBS: dict[str, JobKind] = {}

@@ -1,0 +1,5 @@
+"""Imports and repairs."""
+
+from annotator.tasks.kinds import JobKind
+
+JOBS: dict[str, JobKind] = {}

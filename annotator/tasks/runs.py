@@ -1,0 +1,5 @@
+"""Running methods."""
+
+from annotator.tasks.kinds import JobKind
+
+JOBS: dict[str, JobKind] = {}

@@ -1,0 +1,5 @@
+"""Scoring and reports."""
+
+from annotator.tasks.kinds import JobKind
+
+JOBS: dict[str, JobKind] = {}

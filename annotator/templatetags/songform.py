@@ -1,0 +1,72 @@
+"""Tags and filters that every template has."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+
+from analysis import structure
+from annotator import access, navigation
+from annotator.models import Membership, Project, Role, Song
+
+register = template.Library()
+
+
+@dataclass(frozen=True)
+class Rights:
+    """What to offer on a page. Offering is not allowing: views check again through `access`."""
+
+    member: Membership
+    own: bool
+    curate: bool
+    read: bool
+    annotate: bool
+
+
+@register.simple_tag(takes_context=True)
+def rights(context: Any, project: Project) -> Rights:
+    member = access.membership(context["request"].user, project)
+    role = member.role
+    return Rights(member, role == Role.OWNER, role in access.CURATORS, role in access.READERS, role in access.WRITERS)
+
+
+@register.inclusion_tag("tabs.html", takes_context=True)
+def tabs(context: Any, subject: Project | Song) -> dict[str, Any]:
+    """The tab whose address is the longest start of this page's address is the current one."""
+    is_song = isinstance(subject, Song)
+    table, key = (
+        (navigation.SONG_TABS, subject.pk) if is_song else (navigation.PROJECT_TABS, getattr(subject, "slug", ""))
+    )
+    links = []
+    for title, name, roles in table:
+        if context["may"].member.role in roles:
+            try:
+                links.append((title, reverse(name, args=[key])))
+            except NoReverseMatch:
+                continue
+    inside = [url for _, url in links if context["request"].path.startswith(url)]
+    current = max(inside, key=len, default="")
+    return {"links": links, "current": current, "label": "Song" if is_song else "Project"}
+
+
+@register.filter
+def clock(seconds: float | None) -> str:
+    return "–" if seconds is None or seconds == "" else structure.clock(seconds)
+
+
+@register.filter
+def score(value: float | None) -> str:
+    """Two decimals, or a dash for a score that is undefined."""
+    return f"{value:.2f}" if isinstance(value, int | float) else "–"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return f"{share:.0%}" if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> Any:
+    """`mapping.items` for keys that users choose: in a template, a key named "items" would hide the method."""
+    return mapping.items()

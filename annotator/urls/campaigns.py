@@ -1,0 +1,6 @@
+"""Campaigns and their participants."""
+
+from django.urls import URLPattern
+
+pages: list[URLPattern] = []
+api: list[URLPattern] = []

@@ -1,0 +1,6 @@
+"""Review, consensus, releases and the trash."""
+
+from django.urls import URLPattern
+
+pages: list[URLPattern] = []
+api: list[URLPattern] = []

@@ -1,0 +1,6 @@
+"""Import, export and health."""
+
+from django.urls import URLPattern
+
+pages: list[URLPattern] = []
+api: list[URLPattern] = []

@@ -1,0 +1,6 @@
+"""Agreement, leaderboards and reports."""
+
+from django.urls import URLPattern
+
+pages: list[URLPattern] = []
+api: list[URLPattern] = []

@@ -1,0 +1,24 @@
+"""Small pieces that the pages are written with."""
+
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, QueryDict
+
+from annotator.models import User
+
+
+class Request(HttpRequest):
+    """A request by someone who is logged in, as every page needs unless it is marked `login_not_required`."""
+
+    user: User
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What to bind a form to. Unlike `request.POST or None`, a form of unticked boxes still counts as sent."""
+    return request.POST if request.method == "POST" else None
+
+
+def page_of(request: HttpRequest, items: Any, *, size: int = 50) -> Page:
+    """The page that `?page=` asks for, to pass to `pagination.html` as `page`."""
+    return Paginator(items, size).get_page(request.GET.get("page"))

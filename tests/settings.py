@@ -1,0 +1,24 @@
+"""The real settings, in a data folder that lasts for one test run."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SONGFORM_DATA_DIR"] = tempfile.mkdtemp(prefix="songform-test-")
+atexit.register(shutil.rmtree, os.environ["SONGFORM_DATA_DIR"], ignore_errors=True)
+os.environ.setdefault("NUMBA_CACHE_DIR", os.path.join(tempfile.gettempdir(), "songform-test-numba"))
+# Tests must never reach the database or broker of a real installation.
+os.environ["DATABASE_URL"] = os.environ.get("SONGFORM_TEST_DATABASE_URL", "")
+os.environ["CELERY_BROKER_URL"] = ""
+
+from annotator.settings import *  # noqa: E402, F403
+from annotator.settings import ALLOWED_HOSTS, DATA_DIR, DATABASES  # noqa: E402
+
+ALLOWED_HOSTS.append("testserver")
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, not memory, so that threads see each other's writes and wait for each other's locks.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+DATABASES["default"]["CONN_MAX_AGE"] = 0
