@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import erfc, sqrt
 from typing import TypedDict
 
 import numpy as np
@@ -25,6 +26,18 @@ def mean(values: Iterable[float | None]) -> float | None:
     """The mean of the defined values."""
     defined = [value for value in values if value is not None]
     return sum(defined) / len(defined) if defined else None
+
+
+def column_means(table: NDArray) -> NDArray:
+    """The mean over the first axis of what is not NaN, and NaN where nothing is."""
+    defined = table == table
+    counts = defined.sum(0)
+    return np.where(defined, table, 0).sum(0) / np.where(counts, counts, np.nan)
+
+
+def numbers(values: NDArray) -> list[float | None]:
+    """Fit for JSON: None in place of NaN."""
+    return [value if value == value else None for value in values.tolist()]
 
 
 def bootstrap(values: Iterable[float | None], *, seed: int = 0) -> Summary:
@@ -61,8 +74,9 @@ def resamples(songs: int, seed: int) -> Iterator[NDArray]:
     """Blocks of [resample, song]: how often each song is drawn."""
     random, step = np.random.default_rng(seed), max(1, _BLOCK // songs)
     for done in range(0, RESAMPLES, step):
-        draws = random.integers(songs, size=(min(step, RESAMPLES - done), songs), dtype=np.int32)
-        yield np.array([np.bincount(row, minlength=songs) for row in draws], float)
+        draws = random.integers(songs, size=(min(step, RESAMPLES - done), songs))
+        draws += songs * np.arange(len(draws))[:, None]
+        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
 
 
 def interval(estimates: NDArray) -> Sequence[tuple[float | None, float | None]]:
@@ -81,15 +95,25 @@ def _resampled_means(table: NDArray, seed: int) -> NDArray:
 
 
 def wilcoxon(first: ArrayLike, second: ArrayLike) -> float | None:
-    """The two-sided p of Wilcoxon's signed-rank test, over the songs where both are defined."""
-    from scipy import stats
+    """The two-sided p of Wilcoxon's signed-rank test, over the songs where both are defined. Zeros are dropped.
 
-    differences = np.round(np.subtract(first, second), 10)
+    Exact up to 50 differences, ties included (where SciPy permutes, and a leaderboard would take seconds).
+    """
+    differences = np.round(np.array(first, float) - np.array(second, float), 10)
     differences = differences[~np.isnan(differences)]
     if len(differences) < 2:
         return None
     differences = differences[differences != 0]
-    return float(stats.wilcoxon(differences).pvalue) if len(differences) else 1.0
+    _, size, ties = np.unique(np.abs(differences), return_inverse=True, return_counts=True)
+    ranks = (2 * ties.cumsum() - ties + 1)[size]  # Doubled, so that the mean rank of a tie is whole.
+    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    if len(ranks) > 50:
+        return erfc((ranks.sum() - 2 * smaller) / sqrt(2 * np.square(ranks, dtype=float).sum()))
+    chances = np.zeros(smaller + 1)
+    chances[0] = 0.5 ** len(ranks)
+    for rank in ranks:
+        chances[rank:] += chances[:-rank]
+    return min(1.0, 2 * float(chances.sum()))
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:

@@ -1,0 +1,183 @@
+"""Where a song's readings differ, and how. A place is reported once, on the coarsest level that shows it."""
+
+from __future__ import annotations
+
+from bisect import bisect_right, insort
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+from analysis.metrics import DEFAULT, Protocol
+from analysis.metrics.boundaries import SLACK, nearest
+from analysis.metrics.pairs import Aligned, span_of
+from analysis.structure import FUNCTIONS, Structure, clock
+
+KINDS = {
+    "timing": "Timing",
+    "missing": "Missing boundary",
+    "level": "Another level",
+    "grouping": "Grouping",
+    "naming": "Naming",
+}
+
+#: Marks within WIDE seconds can be one boundary, and within TIGHT seconds they agree on its time.
+TIGHT, WIDE = 0.5 + SLACK, 3.0 + SLACK
+
+#: One boundary: the time at which each reading that has it put it.
+Cluster = dict[int, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    """`sides` are groups of readings, by index, and `views` says what each group did."""
+
+    kind: str
+    level: str
+    start: float
+    end: float
+    text: str
+    sides: tuple[tuple[int, ...], ...]
+    views: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def disagreements(structures: Sequence[Structure], protocol: Protocol = DEFAULT) -> list[Disagreement]:
+    """Every difference between the readings on the levels that two or more share, in time order."""
+    levels = [level for structure in structures for level in structure.levels]
+    if not levels:
+        return []
+    span = span_of(levels)
+    readings = [{level.name: Aligned.of(level, span, protocol) for level in each.levels} for each in structures]
+    deepest_first = sorted(structures, key=lambda structure: -len(structure.hierarchy))
+    names = dict.fromkeys([*(level.name for each in deepest_first for level in each.hierarchy), FUNCTIONS])
+    found: list[Disagreement] = []
+    reported: list[float] = []
+    for name in names:
+        shared = {index: reading[name] for index, reading in enumerate(readings) if name in reading}
+        if len(shared) < 2:
+            continue
+        clusters = _clusters(shared)
+        fresh = [cluster for cluster in clusters if not _any_within(reported, cluster)]
+        for cluster in fresh:
+            differences = [*_timing(name, cluster), *_absences(name, cluster, shared, readings)]
+            found += differences
+            for time in cluster.values() if differences else ():
+                insort(reported, time)
+        found += _joined(_label_differences(name, shared, clusters, span))
+    return sorted(found, key=lambda each: each.start)
+
+
+def _clusters(shared: dict[int, Aligned]) -> list[Cluster]:
+    """Join neighbouring marks, closest first, while no reading has two in a cluster and it stays within WIDE."""
+    marks = sorted((time, index) for index, level in shared.items() for time in level.interior)
+    firsts, lasts = list(range(len(marks))), list(range(len(marks)))
+    clusters = {position: {index: time} for position, (time, index) in enumerate(marks)}
+    for position in sorted(range(len(marks) - 1), key=lambda at: marks[at + 1][0] - marks[at][0]):
+        first, last = firsts[position], lasts[position + 1]
+        if marks[last][0] - marks[first][0] <= WIDE and clusters[first].keys().isdisjoint(clusters[position + 1]):
+            clusters[first] |= clusters.pop(position + 1)
+            firsts[last], lasts[first] = first, last
+    return list(clusters.values())
+
+
+def _any_within(times: list[float], cluster: Cluster) -> bool:
+    return bool(times) and any(abs(times[nearest(times, time)] - time) <= TIGHT for time in cluster.values())
+
+
+def _timing(name: str, cluster: Cluster) -> Iterator[Disagreement]:
+    start, end = min(cluster.values()), max(cluster.values())
+    if end - start > TIGHT:
+        views = {index: "earlier" if time < (start + end) / 2 else "later" for index, time in cluster.items()}
+        yield _split("timing", name, start, end, f"The same boundary, placed {end - start:.1f} s apart", views)
+
+
+def _absences(
+    name: str, cluster: Cluster, shared: dict[int, Aligned], readings: list[dict[str, Aligned]]
+) -> Iterator[Disagreement]:
+    start, end = min(cluster.values()), max(cluster.values())
+    owner, time = next(iter(cluster.items()))
+    elsewhere = {index: _other_level(name, time, readings[owner], readings[index]) for index in shared.keys() - cluster}
+    if moved := {index: f"on {level}" for index, level in elsewhere.items() if level}:
+        views = dict.fromkeys(cluster, f"on {name}") | moved
+        yield _split("level", name, start, end, "The same boundary, on another level", views)
+    if absent := {index: "no boundary" for index, level in elsewhere.items() if not level}:
+        text = f"A boundary in {len(shared) - len(absent)} of {len(shared)} readings"
+        yield _split("missing", name, start, end, text, dict.fromkeys([*cluster, *moved], "boundary") | absent)
+
+
+def _other_level(name: str, time: float, owner: dict[str, Aligned], reading: dict[str, Aligned]) -> str | None:
+    """The level on which `reading` has the owner's boundary, if it has a mark there that answers to no other."""
+    for other, level in reading.items():
+        if other == name or FUNCTIONS in (name, other):
+            continue
+        position = nearest(level.times, time)
+        mark, own = level.times[position], owner.get(other, owner[name]).times
+        rival = own[nearest(own, mark)]
+        answers = abs(rival - time) <= TIGHT or abs(mark - time) <= abs(mark - rival)
+        if 0 < position < len(level.labels) and abs(mark - time) <= WIDE and answers:
+            return other
+    return None
+
+
+def _label_differences(
+    name: str, shared: dict[int, Aligned], clusters: list[Cluster], span: tuple[float, float]
+) -> Iterator[Disagreement]:
+    """Go through the stretches between boundaries. Words are compared as names, letters only by what they group."""
+    cuts = [(span[0], span[0]), *((min(c.values()), max(c.values())) for c in clusters), (span[1], span[1])]
+    firsts: dict[tuple[str | None, ...], tuple[float, dict[int, int]]] = {}
+    for (_, start), (end, _) in pairwise(cuts):
+        if end - start <= TIGHT:
+            continue
+        segments = {index: bisect_right(level.times, (start + end) / 2) - 1 for index, level in shared.items()}
+        labels = {index: shared[index].labels[segment] for index, segment in segments.items()}
+        named = {index: label for index, label in labels.items() if label}
+        words = name == FUNCTIONS or all(sum(map(str.isalpha, label)) > 2 for label in named.values())
+        if words and len(names := sorted(set(named.values()))) > 1:
+            yield _split("naming", name, start, end, f"Named {' or '.join(names)}", named)
+        elif not words and tuple(labels.values()) not in firsts:
+            yield from _grouping(name, start, end, shared, segments, list(firsts.values()))
+        firsts.setdefault(tuple(labels.values()), (start, segments))
+
+
+def _grouping(
+    name: str,
+    start: float,
+    end: float,
+    shared: dict[int, Aligned],
+    segments: dict[int, int],
+    earlier: list[tuple[float, dict[int, int]]],
+) -> Iterator[Disagreement]:
+    """The first earlier stretch that some readings call the same as this one, and others do not."""
+    for time, others in earlier:
+        labels = {
+            index: (level.labels[segments[index]], level.labels[others[index]]) for index, level in shared.items()
+        }
+        views = {index: "same" if a == b else "different" for index, (a, b) in labels.items() if a and b}
+        if len(set(views.values())) > 1 and all(segments[index] != others[index] for index in views):
+            yield _split("grouping", name, start, end, f"A repeat of {clock(time)}, or something else", views)
+            return
+
+
+def _split(kind: str, level: str, start: float, end: float, text: str, views: dict[int, str]) -> Disagreement:
+    sides: dict[str, list[int]] = {}
+    for index, view in views.items():
+        sides.setdefault(view, []).append(index)
+    return Disagreement(kind, level, start, end, text, tuple(tuple(sorted(side)) for side in sides.values()), (*sides,))
+
+
+def _joined(differences: Iterator[Disagreement]) -> list[Disagreement]:
+    """One difference for a run of stretches that differ in the same way."""
+    joined: list[Disagreement] = []
+    for each in differences:
+        if (
+            joined
+            and each.start - joined[-1].end <= WIDE
+            and replace(each, start=joined[-1].start) == replace(joined[-1], end=each.end)
+        ):
+            joined[-1] = replace(joined[-1], end=each.end)
+        else:
+            joined.append(each)
+    return joined
