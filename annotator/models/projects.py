@@ -176,22 +176,24 @@ class Membership(models.Model):
         if self.assigned_only:
             raise InputError("a campaign's participant cannot be given another role; send them an invitation")
         if role != Role.OWNER:
-            self._keep_an_owner()
+            self._step_down()
         self.role = role
         self.save(update_fields=["role"])
         Activity.record(self.project, by, f"made {self.pseudonym} {role}")
 
     @transaction.atomic
     def remove(self, *, by: User) -> None:
-        self._keep_an_owner()
+        self._step_down()
         self.active = False
         self.save(update_fields=["active"])
         Activity.record(self.project, by, f"removed {self.pseudonym} from the project")
 
-    def _keep_an_owner(self) -> None:
+    def _step_down(self) -> None:
+        """Someone else must own the project, and links that this member made must not let them back in."""
         owners = self.project.memberships.select_for_update().filter(active=True, role=Role.OWNER)
         if list(owners.values_list("pk", flat=True)) == [self.pk]:
             raise InputError(f"'{self.project}' needs an owner; make someone else an owner first")
+        self.project.invitations.filter(created_by=self.user_id).delete()
 
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):

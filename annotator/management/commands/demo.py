@@ -1,0 +1,39 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from annotator import installation, serving
+from annotator.management.base import SongformCommand
+
+
+class Command(SongformCommand):
+    help = "Serve a demo of synthesised songs with simulated readings, on this machine only."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+    def handle(self, *args: Any, port: int, **options: Any) -> None:
+        if not os.environ.get("SONGFORM_DATA_DIR"):
+            # Apart from the real installation, unless its folder is asked for.
+            os.environ["SONGFORM_DATA_DIR"] = f"{installation.data_dir()}-demo"
+            os.environ.update(DATABASE_URL="", CELERY_BROKER_URL="", SONGFORM_URL="")
+        listener = serving.listen("127.0.0.1", port)
+        self.stderr.write("Preparing the demo…", style_func=str)
+        installation.prepare()
+        from analysis.synth import DEMO_SONGS
+        from annotator import demo, links
+
+        project, owner, annotator = demo.open_project()
+        for piece in self.progress(DEMO_SONGS, "Synthesising songs"):
+            demo.add_song(project, owner, piece)
+        address = serving.address(listener)
+
+        def ready() -> None:
+            self.stdout.write(
+                f"The Songform demo is running. Log in as its owner:\n  {address}{links.demo_path(owner)}"
+            )
+            self.stdout.write(f"or as an annotator, who works blind:\n  {address}{links.demo_path(annotator)}")
+            self.stdout.write(f"Its data is in {installation.data_dir()}. Ctrl+C stops it.")
+            self.stdout.flush()
+
+        serving.serve(listener, ready)

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from analysis.errors import InputError
+from analysis.structure import MAX_SEGMENTS, Boundary, Level, Segment, Structure, clock, letter, lettered
+
+quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
+words = st.text(st.characters(categories=["L", "N", "P", "Zs"]), max_size=6)
+segments = st.just(Segment(gap=True)) | st.builds(Segment, words, st.tuples(words) | st.just(()), words)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["levels", "name", "boundaries", "segments", "time", "label", "gap"]), inner)
+    ),
+    max_leaves=12,
+)
+
+
+@st.composite
+def levels(draw, name):
+    times = sorted(draw(st.sets(st.floats(0, 600), min_size=2, max_size=6)))
+    boundaries = tuple(Boundary(t, draw(st.none() | st.floats(0, 1)), uncertain=draw(st.booleans())) for t in times)
+    return Level(name, boundaries, tuple(draw(segments) for _ in times[1:]))
+
+
+@quick
+@given(levels("sections"), levels("phrases"))
+def test_json_keeps_everything(sections, phrases):
+    structure = Structure((sections, phrases))
+    assert Structure.from_dict(json.loads(json.dumps(structure.to_dict()))) == structure
+
+
+@quick
+@given(json_values, json_values)
+def test_any_json_gives_a_structure_or_a_message(boundary, segment):
+    data = {"levels": [{"name": "x", "boundaries": [boundary, {"time": 1e5}], "segments": [segment]}]}
+    try:
+        assert Structure.from_dict(data)["x"].end == 1e5
+    except InputError as error:
+        assert len(str(error).splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("times", "labels", "cause"),
+    [
+        ([0, 5, 5], "AB", "not after"),
+        ([0, 9, 5], "AB", "not after"),
+        ([-1, 5], "A", "between 0"),
+        ([0, float("nan")], "A", "between 0"),
+        ([0, 5], "AB", "one more boundary"),
+        ([0, 5], ["a\0b"], "control character"),
+        (range(MAX_SEGMENTS + 2), "A" * (MAX_SEGMENTS + 1), "more than 20,000"),
+    ],
+    ids=range(7),
+)
+def test_an_impossible_level_is_refused_with_its_cause(times, labels, cause):
+    with pytest.raises(InputError, match=cause):
+        Level.of("sections", times, labels)
+
+
+def test_functions_are_not_a_deeper_level():
+    structure = Structure(tuple(Level.of(name, [0, 1], "A") for name in ("sections", "functions", "phrases")))
+    assert [level.name for level in structure.hierarchy] == ["sections", "phrases"]
+
+
+def test_spans_leave_out_gaps():
+    level = Level.of("sections", [0, 1, 2, 3], ["A", None, ""])
+    assert [(start, end, segment.label) for start, end, segment in level.spans()] == [(0, 1, "A"), (2, 3, "")]
+
+
+def test_letters_follow_first_appearance_and_never_run_out():
+    assert lettered([7, 3, 7, 1]) == ["A", "B", "A", "C"]
+    assert [letter(index) for index in (25, 26, 701, 702)] == ["Z", "AA", "ZZ", "AAA"]
+
+
+def test_the_clock_carries_when_it_rounds():
+    assert [clock(59.6), clock(3599.96, decimals=1), clock(65.25, decimals=2)] == ["1:00", "1:00:00.0", "1:05.25"]

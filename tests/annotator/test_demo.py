@@ -1,0 +1,36 @@
+import pytest
+
+from analysis.metrics import compare
+from analysis.rules import problems
+from analysis.synth import DEMO_SONGS, piece
+from analysis.synth.readers import READERS, simulate
+from annotator import demo, links
+from annotator.models import Annotation, Project, User
+from tests.world import PASSWORD
+
+
+@pytest.mark.parametrize("song", DEMO_SONGS, ids=lambda song: song.title)
+def test_simulated_readings_follow_the_rules_and_come_near_the_true_form(song):
+    project = Project()
+    for reader in READERS:
+        structure = simulate(song.structure, reader, seed=song.seed).structure
+        assert not problems(structure, levels=project.levels, vocabulary=project.vocabulary, nested=True, labelled=True)
+        assert structure != song.structure
+        assert compare(song.structure, structure)["levels"]["sections"]["boundary_f_3"] > 0.5
+
+
+def test_the_demo_is_built_once_and_its_link_logs_in(db, client):
+    for _ in range(2):
+        project, owner, _ = demo.open_project()
+        demo.add_song(project, owner, piece("ABAB"))
+    assert project.songs.get().playable
+    assert [
+        name.startswith("Simulated") for name in Annotation.objects.filter(kind="human").values_list("name", flat=True)
+    ] == [True] * 3
+    assert "Demo" in client.get(links.demo_path(owner), follow=True).text
+    assert links.needs_owner()
+
+
+def test_the_demo_never_opens_a_persons_account(db):
+    person = User.objects.create_user("demo-owner", password=PASSWORD)
+    assert demo.open_project()[1] != person
