@@ -1,0 +1,39 @@
+"""Nieto and Bello, "Music segment similarity using 2D-Fourier magnitude coefficients", on Serrà's boundaries."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.clustering import choose, kmeans
+from analysis.descriptors import describe, principal
+from analysis.distances import fourier_magnitudes
+from analysis.grid import beat_grid
+from analysis.methods.forms import Settings, form
+from analysis.novelty import peaks, structure_novelty
+from analysis.structure import Structure
+
+_COMPRESSION = 1.0
+_MOST = 8
+
+
+def segment(features: Features, settings: Settings) -> Structure:
+    grid = beat_grid(features)
+    novelty = structure_novelty(
+        describe(features, "chroma", grid),
+        memory=grid.cells(settings.memory),
+        neighbours=settings.keep,
+        sigma=settings.kernel / grid.step / 6,
+    )
+    times = grid.times(peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold))
+    return form(times, group(features, times, settings))
+
+
+def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
+    grid = beat_grid(features)
+    patches = fourier_magnitudes(describe(features, "chroma", grid), grid.spans(times), compression=_COMPRESSION)
+    # A rotation that keeps every distance, into no more dimensions than there are segments.
+    points = principal(patches, len(patches))
+    if settings.types:
+        return kmeans(points, settings.types, seed=settings.seed)
+    return choose(lambda count: kmeans(points, count, seed=settings.seed), points, "bic", most=_MOST)

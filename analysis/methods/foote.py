@@ -1,0 +1,36 @@
+"""Foote's novelty boundaries, with Cooper and Foote's grouping of segments as Gaussians."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.clustering import spectral
+from analysis.descriptors import joined, principal, smoothed
+from analysis.distances import kullback_leibler
+from analysis.grid import beat_grid
+from analysis.methods.forms import Settings, form
+from analysis.novelty import checkerboard, peaks
+from analysis.similarity import cosine
+from analysis.structure import Structure
+
+_DIMENSIONS = 12
+_WIDTH = 0.4
+_BELOW = 0.6
+_SMOOTH = 1.0
+
+
+def segment(features: Features, settings: Settings) -> Structure:
+    grid = beat_grid(features)
+    rows = smoothed(joined(features, settings.descriptors, grid), _SMOOTH)
+    novelty = checkerboard(cosine(rows), grid.cells(settings.kernel / 2))
+    times = grid.times(peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold))
+    return form(times, group(features, times, settings))
+
+
+def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
+    grid = beat_grid(features)
+    rows = principal(joined(features, settings.descriptors, grid), _DIMENSIONS)
+    divergence = kullback_leibler(rows, grid.spans(times))
+    affinity = np.exp(-divergence / (_WIDTH * divergence.mean() + 1e-9))
+    return spectral(affinity, settings.types, below=_BELOW, seed=settings.seed)

@@ -1,0 +1,65 @@
+"""What methods share in turning cuts, groups and families of repeats into a Structure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from types import SimpleNamespace
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.descriptors import available, joined
+from analysis.distances import best_diagonal
+from analysis.grid import Grid, beat_grid
+from analysis.similarity import cosine
+from analysis.structure import SECTIONS, Level, Structure, lettered
+
+#: A method's parameters as attributes, and `descriptors`, the names of what it is to compare.
+Settings = SimpleNamespace
+
+UNEXPLAINED = -1
+
+
+def level(times: np.ndarray, groups: Iterable[object], name: str = SECTIONS) -> Level:
+    return Level.of(name, [*np.round(times[:-1], 3), times[-1]], lettered(groups))
+
+
+def form(times: np.ndarray, groups: Iterable[object]) -> Structure:
+    return Structure((level(times, groups),))
+
+
+def runs(cell_groups: np.ndarray, shortest: int) -> np.ndarray:
+    """The cuts between runs of one group, after each run that is too short is shared between its neighbours."""
+    cuts = [0, *(np.flatnonzero(np.diff(cell_groups)) + 1), len(cell_groups)]
+    groups = list(cell_groups[cuts[:-1]])
+    while len(groups) > 1 and (lengths := np.diff(cuts))[index := int(lengths.argmin())] < shortest:
+        if index in (0, len(groups) - 1):
+            del cuts[index or 1], groups[index]
+        elif groups[index - 1] == groups[index + 1]:
+            del cuts[index : index + 2], groups[index : index + 2]
+        else:
+            cuts[index] = (cuts[index] + cuts.pop(index + 1)) // 2
+            del groups[index]
+    return np.array(cuts)
+
+
+def from_families(grid: Grid, families: Iterable[np.ndarray], shortest: int) -> Structure:
+    """A form in which each family of (start, end) passages is a type, and each stretch left over is another.
+
+    An earlier family keeps the cells that a later one also claims.
+    """
+    owner, groups = np.full(len(grid), UNEXPLAINED), []
+    for group, members in enumerate(families):
+        for start, end in members:
+            owner[start:end][owner[start:end] == UNEXPLAINED] = len(groups)
+            groups.append(group)
+    cuts = runs(owner, shortest)
+    middles = owner[(cuts[:-1] + cuts[1:]) // 2]
+    return form(grid.times(cuts), [-1 - i if each == UNEXPLAINED else groups[each] for i, each in enumerate(middles)])
+
+
+def segment_distances(features: Features, times: np.ndarray) -> np.ndarray:
+    """How far apart segments sound, from 0 to 2, in harmony and, if there is audio, timbre."""
+    grid = beat_grid(features)
+    rows = joined(features, available(features, ("chroma", "bass", "mfcc")), grid)
+    return best_diagonal(1 - cosine(rows), grid.spans(times))

@@ -1,0 +1,75 @@
+"""Levy and Sandler, "Structural segmentation of musical audio by constrained clustering"."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.clustering import kmeans, one_hot, vote
+from analysis.descriptors import joined, principal
+from analysis.grid import Grid, beat_grid, span_means
+from analysis.methods.forms import Settings, form, runs
+from analysis.structure import Structure
+
+_DIMENSIONS = 20
+_TRAINING_ROUNDS = 4
+_DEFAULT_TYPES = 6
+_CONSTRAINT = 1.0
+_ANNEALING = 2 * 1.25 ** np.arange(12)
+
+
+def segment(features: Features, settings: Settings) -> Structure:
+    grid = beat_grid(features)
+    cell_groups = _cell_groups(features, grid, settings)
+    times = grid.times(runs(cell_groups, grid.cells(settings.shortest)))
+    return form(times, vote(cell_groups, grid.spans(times)))
+
+
+def _cell_groups(features: Features, grid: Grid, settings: Settings) -> np.ndarray:
+    rows = principal(joined(features, settings.descriptors, grid), _DIMENSIONS)
+    states = _states(rows, min(settings.states, max(2, len(rows) // 4)), settings.seed)
+    histograms = span_means(one_hot(states), _around(len(states), settings.window // 2))
+    # A type needs room to recur, so a short piece gets fewer.
+    count = settings.types or int(np.clip(features.duration // 20, 2, _DEFAULT_TYPES))
+    return _constrained_clusters(histograms, count, settings.neighbourhood, settings.seed)
+
+
+def _around(count: int, reach: int) -> np.ndarray:
+    return np.clip(np.arange(count)[:, None] + np.array([-reach, reach + 1]), 0, count)
+
+
+def _states(rows: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """The likeliest states of an HMM with one Gaussian a state and a shared covariance, by Viterbi training."""
+    states = kmeans(rows, count, seed=seed)
+    for _ in range(_TRAINING_ROUNDS):
+        members = one_hot(states, count)
+        means = members.T @ rows / np.maximum(members.sum(axis=0), 1)[:, None]
+        residuals = rows - means[states]
+        precision = np.linalg.inv(residuals.T @ residuals / len(rows) + 1e-3 * np.eye(rows.shape[1]))
+        emissions = rows @ precision @ means.T - ((means @ precision) * means).sum(axis=1) / 2
+        moves = members[:-1].T @ members[1:] + 0.1
+        states = _viterbi(emissions, np.log(moves / moves.sum(axis=1, keepdims=True)))
+    return states
+
+
+def _viterbi(emissions: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    scores = emissions.copy()
+    for time in range(1, len(scores)):
+        scores[time] += (scores[time - 1, :, None] + moves).max(axis=0)
+    states = [scores[-1].argmax()]
+    for row in scores[-2::-1]:
+        states.append((row + moves[:, states[-1]]).argmax())
+    return np.array(states[::-1])
+
+
+def _constrained_clusters(histograms: np.ndarray, count: int, reach: int, seed: int) -> np.ndarray:
+    """Annealed soft k-means under KL divergence, with a penalty for disagreeing with the cells nearby."""
+    shares = one_hot(kmeans(np.sqrt(histograms), count, seed=seed))
+    nearby = _around(len(histograms), reach)
+    for sharpness in _ANNEALING:
+        references = shares.T @ histograms + 0.01
+        fit = histograms @ np.log(references / references.sum(axis=1, keepdims=True)).T
+        scores = sharpness * (fit + _CONSTRAINT * span_means(shares, nearby))
+        shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+        shares /= shares.sum(axis=1, keepdims=True)
+    return shares.argmax(axis=1)

@@ -1,0 +1,28 @@
+"""Mauch, Noland and Dixon, "Using musical structure to enhance automatic chord transcription"."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.grid import bar_grid, beat_grid
+from analysis.methods.forms import Settings, from_families
+from analysis.paths import greedy_families, repetition_chroma
+from analysis.similarity import diagonal_median
+from analysis.structure import Structure
+
+_BAR = 4
+_MEDIAN_BEATS = 5
+
+
+def segment(features: Features, settings: Settings) -> Structure:
+    grid = beat_grid(features)
+    chroma = repetition_chroma(features, grid)
+    alike = diagonal_median(chroma @ chroma.T, _MEDIAN_BEATS) >= settings.correlation
+    bars = np.unique(grid.nearest(bar_grid(features).edges))
+    shortest = _BAR * round(settings.shortest_beats / _BAR)
+    lengths = range(shortest, max(shortest, settings.longest_beats) + 1, _BAR)
+    return from_families(grid, greedy_families(alike, bars, lengths), min(shortest, _SCRAP))
+
+
+_SCRAP = 12

@@ -1,0 +1,78 @@
+"""A method's parameters. One definition gives the command's option, the API's field and the form's input."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from analysis.errors import InputError
+
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+_KINDS = {bool: "boolean", int: "integer", float: "number", str: "choice"}
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """The type of `default` is the parameter's type. A number lies from `low` to `high`; text is one of `choices`."""
+
+    name: str
+    default: bool | int | float | str
+    help: str
+    low: float | None = None
+    high: float | None = None
+    unit: str = ""
+    choices: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return _KINDS[type(self.default)]
+
+    @property
+    def allowed(self) -> str:
+        """The values it takes, in words."""
+        if self.kind == "boolean":
+            return "yes or no"
+        if self.kind == "choice":
+            return "one of " + ", ".join(self.choices)
+        number = "a whole number" if self.kind == "integer" else "a number"
+        return f"{number}{' of ' + self.unit if self.unit else ''} from {self.low} to {self.high}"
+
+    def clean(self, value: Any) -> Any:
+        """`value`, which may be text as typed, as this parameter's type."""
+        text = str(value).strip().lower()
+        cleaned: Any
+        if self.kind == "boolean":
+            cleaned = _TRUTHS.get(text)
+        elif self.kind == "choice":
+            cleaned = text if text in self.choices else None
+        else:
+            cleaned = self._number(text)
+        if cleaned is None:
+            raise InputError(f"'{self.name}' must be {self.allowed}, not {text[:40]!r}")
+        return cleaned
+
+    def _number(self, text: str) -> float | None:
+        try:
+            number = float(text)
+        except ValueError:
+            return None
+        if not (self.low or 0) <= number <= (self.high or math.inf):
+            return None
+        return number if self.kind == "number" else int(number) if number.is_integer() else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "type": self.kind, "choices": list(self.choices)}
+
+
+def seconds(name: str, default: float, help: str, low: float = 1, high: float = 120) -> Parameter:
+    return Parameter(name, float(default), help, low, high, "seconds")
+
+
+def beats(name: str, default: int, help: str, low: int = 1, high: int = 256) -> Parameter:
+    return Parameter(name, default, help, low, high, "beats")
+
+
+def choice(name: str, help: str, *choices: str) -> Parameter:
+    """The first choice is the default."""
+    return Parameter(name, choices[0], help, choices=choices)

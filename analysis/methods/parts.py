@@ -1,0 +1,109 @@
+"""Long recordings, taken in parts so that time and memory grow with the length and not with its square.
+
+Parts are cut where the sound changes most. Their segment types are then linked wherever they sound the same.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.clustering import agglomerative, one_hot
+from analysis.descriptors import available, joined, unit
+from analysis.grid import fixed_grid, span_means
+from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Structure, lettered
+
+LONGEST_WHOLE = 15 * 60.0
+
+_PART_SECONDS = (4 * 60, 8 * 60)
+_CHANGE_SECONDS = 12
+#: Types are compared as this many equal slices of their segments.
+_SLICES = 4
+_SAME_TYPE = 0.25
+
+
+def is_long(features: Features) -> bool:
+    return features.duration > LONGEST_WHOLE
+
+
+def parts(features: Features, among: np.ndarray | None = None) -> Iterator[tuple[float, Features]]:
+    """The start and the features of each part. A cut falls on one of the times `among` where one is in reach."""
+    if not is_long(features):
+        yield 0.0, features
+        return
+    rows = _outline(features)
+    cells = np.arange(_CHANGE_SECONDS, len(rows) - _CHANGE_SECONDS + 1)
+    means = span_means(rows, np.arange(len(rows) - _CHANGE_SECONDS + 1)[:, None] + np.array([0, _CHANGE_SECONDS]))
+    change = np.linalg.norm(means[cells] - means[cells - _CHANGE_SECONDS], axis=1)
+    seconds = cells * features.duration / len(rows)
+    cuts = [0.0]
+    while features.duration - cuts[-1] > 1.5 * _PART_SECONDS[1]:
+        low, high = cuts[-1] + _PART_SECONDS[0], cuts[-1] + _PART_SECONDS[1]
+        options = seconds if among is None or not ((among > low) & (among < high)).any() else among
+        options = options[(options > low) & (options < high)]
+        cuts.append(float(options[np.interp(options, seconds, change).argmax()]))
+    for start, end in pairwise([*cuts, features.duration]):
+        yield start, _Excerpt(features, start, end)
+
+
+def _outline(features: Features) -> np.ndarray:
+    return joined(features, available(features, ("chroma", "bass", "mfcc")), fixed_grid(features.duration, 1))
+
+
+class _Excerpt(Features):
+    """A stretch of another recording's features. Only those that are used are computed."""
+
+    def __init__(self, whole: Features, start: float, end: float) -> None:
+        super().__init__({}, whole.hop, end - start)
+        self._whole, self._start, self._end = whole, start, end
+
+    def has(self, name: str) -> bool:
+        return self._whole.has(name)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        values = self._whole[name]
+        if name in ("beats", "downbeats"):
+            return values[(values >= self._start) & (values < self._end)] - self._start
+        hop = self.onset_hop if name.startswith("onset") else self.hop
+        return values[min(round(self._start / hop), len(values) - 1) : round(self._end / hop) + 1]
+
+
+def in_parts(
+    features: Features,
+    times: np.ndarray | None,
+    types: int,
+    analyse: Callable[[Features, np.ndarray | None], Structure],
+) -> Structure:
+    """One structure from `analyse` of each part, and of the part's share of `times` if they are given."""
+    found = []
+    for start, part in parts(features, times):
+        inner = None if times is None else times[(times > start + 0.01) & (times < start + part.duration - 0.01)]
+        found.append((start, analyse(part, None if inner is None else np.r_[0, inner - start, part.duration])))
+    names = dict.fromkeys(name for _, structure in found for name in structure.names)
+    # A formless part has only sections, which then stand for its other levels.
+    pieces = {name: [(start, each.get(name) or each[SECTIONS]) for start, each in found] for name in names}
+    return Structure(tuple(_joined(name, each, features, times, types) for name, each in pieces.items()))
+
+
+def _joined(
+    name: str, pieces: list[tuple[float, Level]], features: Features, given: np.ndarray | None, types: int
+) -> Level:
+    times = np.array([*(round(start + t, 3) for start, each in pieces for t in each.times[:-1]), features.duration])
+    if name == FUNCTIONS:
+        return Level.of(name, times, [s.label * (each.name == name) for _, each in pieces for s in each.segments])
+    keys = np.array([f"{start} {segment.label}" for start, each in pieces for segment in each.segments])
+    if given is not None:
+        keys, times = keys[np.searchsorted(times[:-1], (given[:-1] + given[1:]) / 2, "right") - 1], given
+    groups = _linked(np.unique(keys, return_inverse=True)[1], times, features, types if name == SECTIONS else 0)
+    return Level.of(name, times, [label.lower() if name == PHRASES else label for label in lettered(groups)])
+
+
+def _linked(groups: np.ndarray, times: np.ndarray, features: Features, types: int) -> np.ndarray:
+    rows = _outline(features)
+    slices = np.interp(np.arange((len(times) - 1) * _SLICES + 1) / _SLICES, np.arange(len(times)), times)
+    shapes = span_means(rows, fixed_grid(features.duration, 1).spans(slices)).reshape(len(groups), -1)
+    shapes = unit(one_hot(groups).T @ shapes)
+    return agglomerative(1 - shapes @ shapes.T, types, within=_SAME_TYPE)[groups]

@@ -1,0 +1,42 @@
+"""Müller and Kurth, "Towards structural analysis of audio recordings in the presence of musical variations"."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.grid import Grid, beat_grid
+from analysis.methods.forms import Settings, form
+from analysis.paths import extract_paths, hull_cuts, hull_groups, repetition_matrix
+from analysis.structure import Structure
+
+
+def segment(features: Features, settings: Settings) -> Structure:
+    grid = beat_grid(features, 2)
+    paths, weights = find(features, grid, settings)
+    cuts = hull_cuts(paths, weights, len(grid), distance=grid.cells(settings.shortest), threshold=settings.threshold)
+    times = grid.times(cuts)
+    return form(times, hull_groups(paths, grid.spans(times), overlap=_OVERLAP))
+
+
+def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
+    grid = beat_grid(features, 2)
+    return hull_groups(find(features, grid, settings)[0], grid.spans(times), overlap=_OVERLAP)
+
+
+def find(features: Features, grid: Grid, settings: Settings) -> tuple[list[np.ndarray], list[float]]:
+    """The paths, and the weight of each as evidence."""
+    matrix = repetition_matrix(
+        features,
+        grid,
+        smoothing=settings.smoothing,
+        keep=settings.keep,
+        transpose=settings.transpose,
+        stretch=settings.stretch,
+    )
+    paths = extract_paths(matrix, shortest=grid.cells(settings.shortest))
+    return paths, [float(matrix[tuple(path.T)].sum()) ** _POWER for path in paths]
+
+
+_OVERLAP = 0.7
+_POWER = 1.0

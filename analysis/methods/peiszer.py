@@ -1,0 +1,50 @@
+"""Peiszer, Lidy and Rauber, "Automatic audio segmentation: segment boundary and structure detection"."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.clustering import agglomerative, choose, kmeans, vote
+from analysis.descriptors import joined, smoothed
+from analysis.distances import stripe
+from analysis.grid import beat_grid, span_means
+from analysis.methods.forms import Settings, form
+from analysis.novelty import checkerboard, peaks
+from analysis.similarity import euclidean
+from analysis.structure import Structure
+
+#: Beats over which cells are blurred before they vote, so that they vote for a passage and not for a chord.
+_VOTING_BLUR = 4
+
+
+def segment(features: Features, settings: Settings) -> Structure:
+    grid = beat_grid(features)
+    distance = euclidean(joined(features, settings.descriptors, grid))
+    novelty = smoothed(checkerboard(-distance, settings.kernel_beats // 2), settings.smoothing / grid.step / 4)
+    times = grid.times(peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold))
+    return form(times, group(features, times, settings))
+
+
+def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
+    grid = beat_grid(features)
+    rows, spans = joined(features, settings.descriptors, grid), grid.spans(times)
+    cluster = _clustering(rows, spans, settings)
+    return cluster(settings.types) if settings.types else choose(cluster, span_means(rows, spans), settings.validity)
+
+
+def _clustering(rows: np.ndarray, spans: np.ndarray, settings: Settings) -> Callable[[int], np.ndarray]:
+    """The chosen way to put the segments into a given number of groups."""
+    means = span_means(rows, spans)
+    if settings.grouping == "kmeans":
+        return lambda count: kmeans(means, count, seed=settings.seed)
+    if settings.grouping == "voting":
+        return lambda count: vote(kmeans(smoothed(rows, _VOTING_BLUR), count, seed=settings.seed), spans)
+    if settings.grouping == "dtw":
+        cells = euclidean(rows)
+        distance = np.minimum(stripe(cells, spans), cells.mean())
+    else:
+        distance = euclidean(means)
+    return lambda count: agglomerative(distance, count)

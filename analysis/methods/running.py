@@ -1,0 +1,115 @@
+"""Running a method: its settings and provenance, given boundaries, a given number of types, and featureless sound."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from analysis.audio.features import Features
+from analysis.clustering import vote, with_count
+from analysis.descriptors import available
+from analysis.errors import InputError
+from analysis.grid import fixed_grid
+from analysis.methods.catalogue import Method, method_named
+from analysis.methods.forms import Settings, segment_distances
+from analysis.methods.parts import in_parts, is_long
+from analysis.readings import ALGORITHM, Reading
+from analysis.sameness import is_formless
+from analysis.structure import SECTIONS, Level, Structure, clock, lettered
+
+MAX_GIVEN_SEGMENTS = 2000
+
+#: Seconds by which given boundaries may run past the recording's end.
+_OVERRUN = 5.0
+
+
+def reading_of(method: Method, features: Features, values: dict[str, Any], boundaries: Level | str | None) -> Reading:
+    settings = Settings(**values, descriptors=_descriptors(method, features, values.get("feature", "auto")))
+    provenance: dict[str, Any] = {
+        "method": method.name,
+        "version": method.version,
+        "parameters": {name: value for name, value in values.items() if name != "seed"},
+        "seed": settings.seed,
+        "features": list(settings.descriptors),
+    }
+    if values.get("feature", "auto") == "auto" and (lacking := set(method.descriptors) - set(settings.descriptors)):
+        provenance["missing_features"] = sorted(lacking)
+    if isinstance(boundaries, str):
+        other = method_named(boundaries)
+        first = reading_of(other, features, other.clean({"seed": settings.seed}), None)
+        provenance["boundaries"], boundaries = first.provenance, first.structure[SECTIONS]
+    elif boundaries is not None:
+        provenance["boundaries"] = {"times": boundaries.times}
+    if boundaries is None:
+        structure = _structure(method, features, settings, None)
+    else:
+        structure = Structure((_regrouped(method, features, settings, boundaries),))
+    return Reading(structure, method.name, ALGORITHM, provenance)
+
+
+def _descriptors(method: Method, features: Features, feature: str) -> tuple[str, ...]:
+    """A feature asked for by name must be there. Otherwise chroma stands in for what needs audio."""
+    if feature != "auto":
+        if not available(features, [feature]):
+            raise InputError(f"{method.name} was asked for the feature '{feature}', which is missing: it needs audio")
+        return (feature,)
+    own = available(features, method.descriptors)
+    return own if own == method.descriptors else available(features, dict.fromkeys((*own, "chroma", "bass")))
+
+
+def _regrouped(method: Method, features: Features, settings: Settings, given: Level) -> Level:
+    """The given boundaries and gaps, untouched, with the method's labels."""
+    if given.times[-2] > features.duration + _OVERRUN:
+        raise InputError(f"the boundaries run to {clock(given.end)}, but the recording to {clock(features.duration)}")
+    if len(given.segments) > MAX_GIVEN_SEGMENTS:
+        raise InputError(f"there are more than {MAX_GIVEN_SEGMENTS:,} segments to group")
+    groups = _structure(method, features, settings, np.array(given.times))[SECTIONS].labels
+    letters = iter(lettered(group for group, segment in zip(groups, given.segments, strict=True) if not segment.gap))
+    labels = [None if segment.gap else next(letters) for segment in given.segments]
+    return replace(Level.of(SECTIONS, given.times, labels), boundaries=given.boundaries)
+
+
+def _structure(method: Method, features: Features, settings: Settings, times: np.ndarray | None) -> Structure:
+    if method.quadratic and is_long(features):
+        each = Settings(**{**vars(settings), "types": 0})
+        return in_parts(features, times, settings.types, lambda part, cuts: _structure(method, part, each, cuts))
+    if method.quadratic and is_formless(features):
+        times = np.array([0, features.duration]) if times is None else times
+        return _one_type(times)
+    module = import_module(f"analysis.methods.{method.name}")
+    if times is None:
+        structure = module.segment(features, settings)
+    elif hasattr(module, "group"):
+        structure = _grouped(times, module.group(features, times, settings))
+    else:
+        structure = _grouped(times, _voted(module.segment(features, settings)[SECTIONS], times))
+    return _with_types(structure, features, settings.types) if settings.types and method.quadratic else structure
+
+
+def _one_type(times: np.ndarray) -> Structure:
+    return _grouped(times, np.zeros(len(times) - 1, int))
+
+
+def _grouped(times: np.ndarray, groups: np.ndarray) -> Structure:
+    return Structure((Level.of(SECTIONS, times, lettered(groups)),))
+
+
+def _voted(own: Level, times: np.ndarray) -> np.ndarray:
+    """For a method that finds cuts and groups at once: each given segment takes the type that covers most of it."""
+    grid = fixed_grid(own.end, 0.25)
+    return vote(_groups(own)[np.searchsorted(own.times, grid.edges[:-1], "right") - 1], grid.spans(times))
+
+
+def _groups(sections: Level) -> np.ndarray:
+    return np.unique([segment.label for segment in sections.segments], return_inverse=True)[1]
+
+
+def _with_types(structure: Structure, features: Features, types: int) -> Structure:
+    times, groups = np.array(structure[SECTIONS].times), _groups(structure[SECTIONS])
+    if groups.max() + 1 == types:
+        return structure
+    groups = with_count(groups, segment_distances(features, times), types)
+    return structure.with_level(_grouped(times, groups)[SECTIONS])

@@ -1,0 +1,50 @@
+"""Novelty curves and their peaks. A curve has a value for each edge of a grid, so n + 1 for n cells."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from analysis.descriptors import embedded, smoothed
+from analysis.similarity import euclidean, recurrence, time_lag
+
+
+def checkerboard(similarity: np.ndarray, reach: int) -> np.ndarray:
+    """Foote's novelty: a Gaussian checkerboard that sees `reach` cells to each side, slid along the diagonal.
+
+    Near the ends each side is weighted by the cells it has, so the recording's own start and end are not novel.
+    """
+    count = len(similarity)
+    taper = np.exp(-2 * ((np.arange(reach) + 0.5) / reach) ** 2)
+    inside = sliding_window_view(np.pad(np.ones(count), reach), 2 * reach)
+    before, after = inside[:, :reach] * taper[::-1], inside[:, reach:] * taper
+    totals = before.sum(axis=1, keepdims=True), after.sum(axis=1, keepdims=True)
+    signs = np.hstack([-before / np.maximum(totals[0], 1e-9), after / np.maximum(totals[1], 1e-9)])
+    squares = sliding_window_view(np.pad(similarity, reach), (2 * reach, 2 * reach)).diagonal()
+    contrast = np.einsum("ti,ijt,tj->t", signs, squares, signs)
+    return np.maximum(contrast, 0) * np.minimum(*totals)[:, 0] / taper.sum()
+
+
+def structure_novelty(rows: np.ndarray, *, memory: int, neighbours: float, sigma: float) -> np.ndarray:
+    """Serrà's structure features: how much the set of lags at which the music recurs changes at each edge."""
+    lags = time_lag(recurrence(euclidean(embedded(rows, memory)), neighbours)).astype(np.float32)
+    density = smoothed(smoothed(lags.T, 0.5).T, sigma)
+    return np.pad(np.linalg.norm(np.diff(density, axis=0), axis=1), 1)
+
+
+def peaks(curve: np.ndarray, *, distance: int, threshold: float = 0.0) -> np.ndarray:
+    """The local maxima, at least `distance` apart, that rise above the curve's local level.
+
+    `threshold` is the rise needed, in standard deviations of the curve. Of two close peaks the higher stays.
+    """
+    level = smoothed(curve, 4 * distance) + threshold * curve.std()
+    inner = curve[1:-1]
+    found = 1 + np.flatnonzero((inner > curve[:-2]) & (inner >= curve[2:]) & (inner > level[1:-1]))
+    free = np.ones(len(curve), bool)
+    free[: distance // 2] = free[len(curve) - distance // 2 :] = False
+    kept = []
+    for index in found[np.argsort(-curve[found], kind="stable")]:
+        if free[index]:
+            kept.append(index)
+            free[max(0, index - distance + 1) : index + distance] = False
+    return np.sort(np.array(kept, int))
