@@ -13,7 +13,7 @@ export default [
     },
   },
   // The editor's logic gets no browser globals, which keeps it free of the DOM.
-  { files: ["static/js/**"], ignores: ["static/js/editor/logic/**"], languageOptions: { globals: { ...globals.browser, htmx: "readonly" } } },
+  { files: ["static/js/**"], ignores: ["static/js/editor/logic/**"], languageOptions: { globals: globals.browser } },
   { files: ["static/js/editor/logic/**"], languageOptions: { globals: { setTimeout: "readonly", clearTimeout: "readonly" } } },
   { files: ["tests/js/**"], languageOptions: { globals: globals.node } },
 ];

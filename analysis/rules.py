@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-from analysis.structure import SAME_TIME, Level, Structure, clock
+from analysis.lint import unnested
+from analysis.structure import Level, Structure, clock
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,25 +32,16 @@ def problems(
     for level in structure.levels:
         found += _label_problems(level, vocabulary.get(level.name, ()), labelled)
     if nested:
-        for coarse, fine in pairwise(structure.hierarchy):
-            found += _nesting_problems(coarse, fine)
+        for coarse, fine, time in unnested(structure):
+            found.append(Problem(fine, time, f"The boundary at {clock(time)} in {coarse} cuts one of the {fine}."))
     return sorted(found, key=lambda problem: problem.time)
 
 
 def _label_problems(level: Level, allowed: Sequence[str], labelled: bool) -> Iterator[Problem]:
+    """A prime marks a variation of an allowed label, not another label."""
     known = {label.casefold() for label in allowed}
     for start, _, segment in level.spans():
         if labelled and not segment.label:
             yield Problem(level.name, start, f"The segment at {clock(start)} in {level.name} has no label.")
-        elif segment.label and known and segment.label.casefold() not in known:
+        elif segment.label and known and not known & {segment.label.casefold(), segment.label.casefold().rstrip("'′")}:
             yield Problem(level.name, start, f"'{segment.label}' is not in the vocabulary for {level.name}.")
-
-
-def _nesting_problems(coarse: Level, fine: Level) -> Iterator[Problem]:
-    times = fine.times
-    for time in coarse.times:
-        after = bisect_left(times, time - SAME_TIME)
-        if 0 < after < len(times) and times[after] > time + SAME_TIME and not fine.segments[after - 1].gap:
-            yield Problem(
-                fine.name, time, f"The boundary at {clock(time)} in {coarse.name} cuts one of the {fine.name}."
-            )

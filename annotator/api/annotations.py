@@ -128,7 +128,7 @@ class AnnotationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSe
     @extend_schema(request=SaveSerializer, responses={201: SavedSerializer, 200: SavedSerializer})
     @revisions.mapping.post
     def save(self, request: Request, pk: int) -> Response:
-        """Save the whole structure. The same content again changes nothing; a stale base gets 409 with the newer one."""
+        """Save the whole structure. The same content again changes nothing; a stale base gets 409 and the newer."""
         annotation = access.editable(request.user, pk)
         before = annotation.number
         revision = annotation.revise(by=self.request.user, **validated(SaveSerializer, request))

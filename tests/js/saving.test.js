@@ -15,7 +15,7 @@ function setUp(t) {
     const { revisions } = server;
     if (server.status !== null) throw { status: server.status };
     if (structure !== revisions.at(-1)) {
-      if (base !== revisions.length) throw { status: 409, body: { revision: { number: revisions.length, structure: revisions.at(-1) } } };
+      if (base !== revisions.length) throw { status: 409, body: { number: revisions.length, structure: revisions.at(-1) } };
       revisions.push(structure);
     }
     if (server.dropAnswer) throw { status: 0 };

@@ -71,6 +71,11 @@ export class Player extends EventTarget {
     return !this.media.paused;
   }
 
+  /** Whether playback will stop by itself at the end of a passage. */
+  get inPassage() {
+    return this.playing && this.#passage !== null;
+  }
+
   get rate() {
     return this.media.playbackRate;
   }

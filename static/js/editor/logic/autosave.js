@@ -95,7 +95,7 @@ export class Autosave {
   }
 
   #failed(error) {
-    if (error.status === 409) return this.conflict(error.body.revision ?? { number: 0, structure: { levels: [] } });
+    if (error.status === 409) return this.conflict({ number: error.body.number, structure: error.body.structure ?? { levels: [] } });
     if (this.theirs) return;
     this.#cancel();
     Object.assign(this, { state: trouble(error), error });

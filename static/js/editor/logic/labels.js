@@ -41,9 +41,11 @@ export const storable = (text) => text.replace(/(?![\t\n\r])[\p{Cc}\p{Cs}\ufffe\
 export function tidyLabel(scheme, name, text) {
   const label = storable(text).replace(/\s+/g, " ").replace(/[′’]/g, "'").replace(/″/g, "''");
   const words = vocabularyOf(scheme, name);
-  const known = words.find((word) => [label, storable(text)].some((typed) => typed.toLowerCase() === word.toLowerCase()));
-  if (label && words.length && !known) throw new Refusal(`“${label}” is not in the vocabulary for ${name}.`);
-  return known ?? label;
+  const spelt = (typed) => words.find((word) => word.toLowerCase() === typed.toLowerCase());
+  if (!label || !words.length) return label;
+  if (spelt(storable(text))) return spelt(storable(text));
+  if (!spelt(stem(label))) throw new Refusal(`“${label}” is not in the vocabulary for ${name}.`);
+  return spelt(stem(label)) + label.slice(stem(label).length);
 }
 
 /** The segment with `fields`, in the form that the server stores: whatever is at its default is left out. */

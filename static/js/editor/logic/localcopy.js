@@ -42,6 +42,15 @@ export class LocalCopy {
     return this.#put(record) || this.#put({ ...record, undo: undefined });
   }
 
+  /** A choice that holds for every annotation in this browser. */
+  preference(name) {
+    return this.storage?.getItem(`songform.${name}`);
+  }
+
+  prefer(name, value) {
+    this.#store(`songform.${name}`, value);
+  }
+
   /** Drops the records of other annotations that the server has, except for the latest few. */
   tidy(kept = KEPT) {
     const keys = Array.from({ length: this.storage?.length ?? 0 }, (_, i) => this.storage.key(i));
@@ -52,13 +61,18 @@ export class LocalCopy {
 
   #put(record) {
     const text = JSON.stringify({ ...record, written: Date.now() });
+    const stored = this.#store(this.key, text);
+    if (stored) this.#seen = text;
+    return stored;
+  }
+
+  #store(key, text) {
     try {
-      this.storage.setItem(this.key, text);
+      this.storage.setItem(key, text);
+      return true;
     } catch {
       return false;
     }
-    this.#seen = text;
-    return true;
   }
 }
 

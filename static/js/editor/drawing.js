@@ -1,0 +1,145 @@
+// The marks on the stage. Each function takes a scene: {context, view, theme}.
+
+import { INK, labelColour } from "../lib/colours.js";
+import { countUpTo, ticks } from "../lib/time.js";
+import { isBlank, segmentAt } from "./logic/structure.js";
+
+export const RULER = 22;
+
+function* visibleSegments({ view }, level) {
+  for (let index = segmentAt(level, view.start); index <= segmentAt(level, view.end); index++) {
+    const [left, right] = [index, index + 1].map((i) => Math.round(view.x(level.boundaries[i].time)));
+    yield { index, left: Math.max(left, -8), right: Math.min(right, view.width + 8), segment: level.segments[index] };
+  }
+}
+
+function box(context, left, top, width, height) {
+  context.beginPath();
+  context.roundRect(left, top, Math.max(width, 1), height, width > 8 ? 5 : 0);
+}
+
+export function line({ context }, x, top, bottom, colour, { width = 1, dashed = false } = {}) {
+  context.fillStyle = colour;
+  const left = Math.round(x - width / 2);
+  if (!dashed) context.fillRect(left, top, width, bottom - top);
+  else for (let y = top; y < bottom; y += 7) context.fillRect(left, y, width, Math.min(4, bottom - y));
+}
+
+function fitted(context, text, room) {
+  const { width } = context.measureText(text);
+  if (width <= room) return text;
+  const kept = Math.floor((text.length * room) / width) - 1;
+  return kept > 1 ? `${text.slice(0, kept)}…` : "";
+}
+
+export function drawRuler(scene) {
+  const { context, view, theme } = scene;
+  context.font = `11px ${theme.font}`;
+  for (const { time, text } of ticks(view.start, view.end, view.width / 80)) {
+    line(scene, view.x(time), 6, RULER, theme.rule);
+    context.fillStyle = theme.quiet;
+    context.fillText(text, Math.round(view.x(time)) + 4, 15);
+  }
+}
+
+/** Bar lines, and beats once there is room for them. */
+export function drawGrid(scene, grid, bottom) {
+  const { context, view, theme } = scene;
+  for (const [unit, room, alpha] of [["beat", 9, 0.1], ["bar", 6, 0.22]]) {
+    const times = grid.lines[unit].slice(countUpTo(grid.lines[unit], view.start), countUpTo(grid.lines[unit], view.end));
+    if (times.length * room > view.width) continue;
+    context.globalAlpha = alpha;
+    for (const time of times) line(scene, view.x(time), RULER, bottom, theme.quiet);
+  }
+  context.globalAlpha = 1;
+}
+
+function drawSegment({ context, theme }, { left, right, segment }, top, height, blank) {
+  box(context, left + 1, top, right - left - 2, height);
+  context.fillStyle = segment.label ? labelColour(segment.label) : theme.empty;
+  if (!segment.gap) context.fill();
+  const room = right - Math.max(left, 0) - 8;
+  if (room < 6) return;
+  const words = [segment.label, ...(segment.alternatives ?? [])].join(" / ") + (segment.note ? " ✎" : "");
+  const text = segment.gap ? "gap" : isBlank(segment) ? blank : words;
+  context.fillStyle = segment.label ? INK : theme.quiet;
+  context.fillText(fitted(context, text, room) || fitted(context, segment.label ?? "", room), Math.max(left, 0) + (room < 20 ? 4 : 8), top + height / 2 + 4.5);
+}
+
+/** `selected` is the index of the selected segment, if it is in this lane. */
+export function drawLane(scene, { level, top, height, editable }, selected) {
+  const { context, theme } = scene;
+  context.font = `600 ${editable ? 13 : 12}px ${theme.font}`;
+  const started = editable && level.segments.some(({ label }) => label);
+  let chosen;
+  for (const visible of visibleSegments(scene, level)) {
+    drawSegment(scene, visible, top + 2, height - 4, started ? "?" : "");
+    if (visible.index === selected) chosen = visible;
+    const { uncertain, confidence } = level.boundaries[visible.index];
+    if (uncertain) line(scene, visible.left + 2, top + 2, top + height - 2, theme.ink, { width: 2, dashed: true });
+    if (confidence !== undefined && visible.index > 0) drawConfidence(scene, visible, confidence, top, height);
+  }
+  if (!chosen) return;
+  box(context, chosen.left + 1, top + 2, chosen.right - chosen.left - 2, height - 4);
+  Object.assign(context, { strokeStyle: theme.ink, lineWidth: 2 });
+  context.stroke();
+}
+
+/** A post as tall as the confidence, and the figure where there is room. */
+function drawConfidence(scene, { left, right, segment }, confidence, top, height) {
+  const { context, theme } = scene;
+  line(scene, left, top + height - Math.max(2, confidence * height), top + height, theme.ink, { width: 3 });
+  const indent = context.measureText(segment.label ?? "").width + 14;
+  if (right - left < indent + 32) return;
+  context.save();
+  Object.assign(context, { font: `10px ${theme.font}`, fillStyle: segment.label ? INK : theme.quiet });
+  context.fillText(`${Math.round(confidence * 100)}%`, left + indent, top + height / 2 + 4);
+  context.restore();
+}
+
+/** A level's boundaries carried up through the waveform. */
+export function drawCuts(scene, level, bottom, alpha) {
+  scene.context.globalAlpha = alpha;
+  for (const { index, left } of visibleSegments(scene, level)) {
+    if (index > 0) line(scene, left, RULER, bottom, scene.theme.ink, { dashed: level.boundaries[index].uncertain });
+  }
+  scene.context.globalAlpha = 1;
+}
+
+export function drawBand({ context, view }, { start, end }, top, bottom, colour, alpha) {
+  Object.assign(context, { fillStyle: colour, globalAlpha: alpha });
+  context.fillRect(view.x(start), top, view.x(end) - view.x(start), bottom - top);
+  context.globalAlpha = 1;
+}
+
+/** A line with a flag in the ruler. */
+export function drawPin(scene, time, bottom, colour, style) {
+  const { context, view } = scene;
+  const x = Math.round(view.x(time));
+  line(scene, x, RULER - 2, bottom, colour, style);
+  context.beginPath();
+  for (const [across, down] of [[-6, -10], [6, -10], [0, 0]]) context.lineTo(x + across, RULER + down);
+  context.fill();
+}
+
+export function drawCurve({ context, view, theme }, { curve: { times, values }, top, height }) {
+  const [first, last] = [Math.max(0, countUpTo(times, view.start) - 1), Math.min(times.length - 1, countUpTo(times, view.end))];
+  const floor = top + height - 2;
+  context.beginPath();
+  context.moveTo(view.x(times[first]), floor);
+  for (let i = first; i <= last; i++) context.lineTo(view.x(times[i]), floor - values[i] * (height - 6));
+  context.lineTo(view.x(times[last]), floor);
+  context.fillStyle = theme.accent;
+  context.fill();
+}
+
+/** The colours of a level's labels, as a band without words. */
+export function drawColours(scene, level, top, height, alpha) {
+  const { context } = scene;
+  context.globalAlpha = alpha;
+  for (const { left, right, segment } of visibleSegments(scene, level)) {
+    context.fillStyle = labelColour(segment.label);
+    if (segment.label) context.fillRect(left, top, Math.max(1, right - left - 1), height);
+  }
+  context.globalAlpha = 1;
+}

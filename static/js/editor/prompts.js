@@ -1,0 +1,80 @@
+// The questions: a label, an alternative, a function, a note, a time.
+
+import { clock, parseClock } from "../lib/time.js";
+import { stem, storable, tidyLabel, unusedLabel, vocabularyOf } from "./logic/labels.js";
+import { FUNCTIONS, Refusal, levelNamed } from "./logic/structure.js";
+
+const option = (label, text = label) => ({ text, value: label, label });
+const usedLabels = (level) => [...new Set(level.segments.map(({ label }) => label).filter(Boolean))].sort();
+
+/** A level's vocabulary or, where any label will do, those in use. */
+function choices({ scheme, structure }, name) {
+  const words = vocabularyOf(scheme, name);
+  return { options: (words.length ? words : usedLabels(levelNamed(structure, name))).map((label) => option(label)), free: !words.length };
+}
+
+export function readTime(text) {
+  const time = parseClock(text);
+  if (time === null) throw new Refusal(`“${text}” is not a time. Write minutes and seconds, as in 1:23.5, or seconds alone.`);
+  return time;
+}
+
+export function askLabel({ session, picker }) {
+  const { options, free } = choices(session, session.levelName);
+  const answer = (text) => {
+    const label = tidyLabel(session.scheme, session.levelName, text);
+    session.change({ label }, label ? `Labelled ${clock(session.span.start)} ${label}` : "Removed the label");
+  };
+  picker.ask({ title: `Label for the segment at ${clock(session.span.start)}`, options, free, text: free ? session.segment.label : "", answer });
+}
+
+/** For people who know no notation: is this part like an earlier one, or new? */
+export function askLikeness({ session, picker }) {
+  const { scheme, level } = session;
+  const first = (label) => clock(level.boundaries[level.segments.findIndex((segment) => segment.label === label)].time);
+  const unused = unusedLabel(scheme, level);
+  const options = vocabularyOf(scheme, level.name).length || !unused
+    ? choices(session, level.name).options
+    : [...usedLabels(level).map((label) => option(label, `${label}: like the part at ${first(label)}`)), option(unused, `${unused}: something new`)];
+  const answer = (label) => session.change({ label }, `Labelled ${clock(session.span.start)} ${label}`, { level: level.name, time: session.span.end });
+  picker.ask({ title: `What is the part from ${clock(session.span.start)} to ${clock(session.span.end)}?`, options, answer });
+}
+
+export function askAlternative({ session, picker }) {
+  const present = session.segment.alternatives ?? [];
+  const { options, free } = choices(session, session.levelName);
+  const answer = (text) => {
+    const label = tidyLabel(session.scheme, session.levelName, text);
+    if (present.includes(label)) session.change({ alternatives: present.filter((other) => other !== label) }, `Removed the alternative ${label}`);
+    else if (label) session.change({ alternatives: [...present, label] }, `Added the alternative ${label}`);
+  };
+  const others = options.filter(({ value }) => value !== session.segment.label && !present.includes(value));
+  picker.ask({ title: "It could also be…", options: [...others, ...present.map((label) => option(label, `Remove ${label}`))], free, answer });
+}
+
+export function askFunction({ session, picker }) {
+  const { level, index } = session.section;
+  const letter = stem(level.segments[index].label);
+  const answer = (text) => {
+    const label = tidyLabel(session.scheme, FUNCTIONS, text);
+    session.giveFunction(label, [index]);
+    const others = session.repeatsWithout(label);
+    if (!label || !others.length) return;
+    picker.ask({
+      title: others.length > 1 ? `Are the ${others.length} other ${letter} segments “${label}” too?` : `Is the other ${letter} segment “${label}” too?`,
+      options: [{ text: `Yes, every ${letter}`, value: true }, { text: "No, only this one", value: false }],
+      placeholder: "Enter for yes, Escape for no",
+      answer: (all) => all && session.giveFunction(label, others),
+    });
+  };
+  picker.ask({ title: `Function of ${letter || "the segment"} at ${clock(level.boundaries[index].time)}`, ...choices(session, FUNCTIONS), answer });
+}
+
+export function askNote({ session, picker }) {
+  const answer = (text) => session.change({ note: storable(text) }, "Changed the note");
+  picker.ask({ title: `Note on the segment at ${clock(session.span.start)}`, free: true, text: session.segment.note, placeholder: "", answer });
+}
+
+export function askTime(editor) {
+  editor.picker.ask({ title: "Go to", free: true, placeholder: "1:23.5", answer: (text) => editor.goTo(readTime(text)) });
+}

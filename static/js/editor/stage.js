@@ -1,0 +1,173 @@
+// The overview, and under it the zoomable waveform or spectrogram with its lanes. Only what is on screen is drawn.
+
+import { el, freshContext, onAppearance } from "../lib/dom.js";
+import { drawWaveform } from "../lib/waveform.js";
+import { RULER, drawBand, drawColours, drawCurve, drawCuts, drawGrid, drawLane, drawPin, drawRuler } from "./drawing.js";
+import { Viewport } from "./logic/viewport.js";
+
+/** Seconds on screen at first: all of a song, a part of anything longer. */
+const FIRST_SPAN = 480;
+const HEIGHTS = { guide: 26, curve: 40, rule: 8 };
+
+export class Stage {
+  peaks = null;
+  /** Drawn in place of the waveform while it is set. */
+  spectrogram = null;
+  /** Read-only lanes [{name, level}], a curve {name, times, values}, and pins [{time, end?, text}]. */
+  guides = [];
+  curve = null;
+  markers = [];
+  /** A time under consideration, such as a proposed boundary. */
+  candidate = null;
+  /** While a boundary is dragged, {structure, time} as they would be on release. */
+  preview = null;
+  rows = [];
+  #pending = false;
+  #backdrop = [];
+
+  constructor(root, session, player) {
+    Object.assign(this, { root, session, player });
+    for (const part of ["overview", "surface", "signal", "marks", "names", "playhead", "locator", "lens"]) {
+      this[part] = root.querySelector(`.stage-${part}`);
+    }
+    this.outline = document.createElement("canvas");
+    onAppearance(this.surface, () => this.#restyle());
+    this.fit();
+  }
+
+  /** Starts again from the player's duration, which grows when a song without audio is made longer. */
+  fit() {
+    [this.view, this.whole] = [new Viewport(this.player.duration, FIRST_SPAN), new Viewport(this.player.duration)];
+    this.#restyle();
+  }
+
+  /** Draws again before the next paint. */
+  invalidate() {
+    if (this.#pending) return;
+    this.#pending = true;
+    requestAnimationFrame(() => this.#draw());
+  }
+
+  reveal(time, share) {
+    this.view.reveal(time, share);
+    this.invalidate();
+  }
+
+  zoom(factor, anchor) {
+    this.view.zoom(factor, anchor);
+    this.invalidate();
+  }
+
+  scrollTo(start) {
+    this.view.scrollTo(start);
+    this.invalidate();
+  }
+
+  rowAt(y) {
+    return this.rows.find(({ top, height }) => y >= top && y < top + height);
+  }
+
+  showPlayhead() {
+    const { time } = this.player;
+    this.playhead.style.transform = `translateX(${this.view.x(time)}px)`;
+    this.locator.style.transform = `translateX(${this.whole.x(time)}px)`;
+  }
+
+  #restyle() {
+    const style = getComputedStyle(this.root);
+    const value = (name) => style.getPropertyValue(`--stage-${name}`).trim();
+    const colours = ["ink", "quiet", "rule", "empty", "wave", "accent", "pin"].map((name) => [name, value(name)]);
+    const theme = { ...Object.fromEntries(colours), font: style.fontFamily, lane: parseFloat(value("lane")), signal: this.signal.clientHeight };
+    this.view.width = this.whole.width = this.surface.clientWidth;
+    if (JSON.stringify(theme) !== JSON.stringify(this.theme)) this.theme = theme;
+    this.invalidate();
+  }
+
+  #layOut({ levels }) {
+    const rows = [
+      ...levels.map((level) => ({ name: level.name, level, editable: true, height: this.theme.lane })),
+      ...(this.curve ? [{ name: this.curve.name, curve: this.curve, height: HEIGHTS.curve }] : []),
+      ...this.guides.map((guide) => ({ ...guide, height: HEIGHTS.guide })),
+    ];
+    let top = this.theme.signal + 2;
+    for (const [i, row] of rows.entries()) {
+      row.top = top + (i === levels.length ? HEIGHTS.rule : 0);
+      top = row.top + row.height;
+    }
+    const outline = (list) => list.map((row) => `${row.name} ${row.top}`).join();
+    if (outline(rows) !== outline(this.rows)) this.#nameRows(rows, top + 4);
+    this.rows = rows;
+    rows.forEach((row, i) => this.names.children[i].classList.toggle("active", Boolean(row.editable) && row.name === this.session.levelName));
+  }
+
+  #nameRows(rows, height) {
+    this.height = height;
+    this.surface.style.height = `${height}px`;
+    const name = (row) => el("div", {
+      class: row.editable ? "level" : "guide",
+      title: row.name,
+      style: { top: `${row.top}px`, lineHeight: `${row.height}px` },
+      onclick: () => row.editable && this.session.selectAt(this.player.time, row.name),
+    }, row.name);
+    this.names.replaceChildren(...rows.map(name));
+  }
+
+  #draw() {
+    this.#pending = false;
+    if (!this.view.width) return;
+    const structure = this.preview?.structure ?? this.session.structure;
+    this.#layOut(structure);
+    this.#drawBackdrop();
+    this.#drawMarks(structure);
+    this.#drawOverview(structure.levels[0]);
+    this.showPlayhead();
+  }
+
+  /** What edits leave alone is drawn again only when it changes. */
+  #drawBackdrop() {
+    const { view, whole, theme, peaks, spectrogram } = this;
+    const state = [view.width, theme, peaks, view.start, view.span, spectrogram, this.session.grid];
+    const changed = state.findIndex((part, i) => part !== this.#backdrop[i]);
+    this.#backdrop = state;
+    if (changed < 0) return;
+    const wave = (context, { start, end, width }, top, height) =>
+      peaks && drawWaveform(context, peaks, { start, end, width, top, height, colour: theme.wave });
+    const height = this.overview.clientHeight;
+    if (changed < 3) wave(freshContext(this.outline, whole.width, height), whole, 2, height - 4);
+    const scene = { context: freshContext(this.signal, view.width, theme.signal), view, theme };
+    drawRuler(scene);
+    if (spectrogram) spectrogram.draw(scene, RULER, theme.signal - RULER);
+    else wave(scene.context, view, RULER + 4, theme.signal - RULER - 8);
+    drawGrid(scene, this.session.grid, theme.signal);
+  }
+
+  #drawMarks(structure) {
+    const { session, theme, view, height } = this;
+    const scene = { context: freshContext(this.marks, view.width, height), view, theme };
+    const active = structure.levels.find(({ name }) => name === session.levelName);
+    if (!this.spectrogram) drawColours(scene, structure.levels[0], RULER, theme.signal - RULER, 0.16);
+    if (this.player.loop) drawBand(scene, this.player.loop, 0, RULER, theme.accent, 0.25);
+    for (const level of new Set([structure.levels[0], active])) drawCuts(scene, level, theme.signal, 0.45);
+    for (const row of this.rows) {
+      if (row.curve) drawCurve(scene, row);
+      else drawLane(scene, row, row.level === active ? session.index : -1);
+    }
+    for (const { time, end } of this.markers) {
+      if (end) drawBand(scene, { start: time, end }, RULER - 6, RULER, theme.pin, 0.5);
+      drawPin(scene, time, theme.signal, theme.pin, { dashed: true });
+    }
+    const selected = this.preview?.time ?? session.span.start;
+    if (selected > 0) drawPin(scene, selected, theme.signal + 4, theme.ink, { width: 2 });
+    if (this.candidate !== null) drawPin(scene, this.candidate, height, theme.pin, { width: 2, dashed: true });
+  }
+
+  #drawOverview(level) {
+    const { whole, view, theme } = this;
+    const height = this.overview.clientHeight;
+    const context = freshContext(this.overview, whole.width, height);
+    drawColours({ context, view: whole, theme }, level, 0, height, 0.75);
+    if (this.peaks) context.drawImage(this.outline, 0, 0, whole.width, height);
+    this.lens.hidden = view.span >= whole.span;
+    Object.assign(this.lens.style, { left: `${whole.x(view.start)}px`, width: `${whole.x(view.span)}px` });
+  }
+}

@@ -1,0 +1,59 @@
+// Shows the state of saving, and asks which version to keep when there are two.
+
+import { el } from "../lib/dom.js";
+import { clock } from "../lib/time.js";
+import { differences } from "./logic/differences.js";
+
+const STATES = {
+  saved: "Saved",
+  saving: "Saving…",
+  offline: "Offline",
+  "signed-out": "Signed out",
+  refused: "Not saved",
+  conflict: "Two versions",
+};
+const LISTED = 6;
+
+function explanation({ autosave: { state, error }, kept, config }) {
+  const safety = kept ? "Your edits are kept in this browser" : "This browser cannot keep a copy, so leave this tab open. Your edits are kept here";
+  if (state === "offline") return [`The server cannot be reached. ${safety} and will be sent when it is back. You can go on working.`];
+  if (state === "refused") return [`The server refused the last edit: ${error.message} ${safety}.`];
+  if (state !== "signed-out") return [];
+  const link = el("a", { href: config.urls.login, target: "_blank", rel: "noopener" }, "Sign in again in a new tab");
+  return [error.status === 403 ? `${error.message} ` : "Your login has expired. ", link, `. ${safety} and will then be sent.`];
+}
+
+function showConflict(dialog, keeper) {
+  const changes = differences(keeper.saved(keeper.session.structure), keeper.saved(keeper.autosave.theirs.structure));
+  const lines = changes.slice(0, LISTED).map(({ time, level, text }) => `${clock(time)}, ${level}: ${text}`);
+  if (changes.length > LISTED) lines.push(`and ${changes.length - LISTED} more`);
+  dialog.querySelector("ul").replaceChildren(...lines.map((line) => el("li", {}, line)));
+  if (!dialog.open) dialog.showModal();
+}
+
+export function showStatus(root, keeper) {
+  const [pill, banner, dialog] = [".save-state", ".editor-banner", "#conflict"].map((selector) => root.querySelector(selector));
+  let shown;
+  const show = () => {
+    const { autosave, config, kept } = keeper;
+    if (autosave.theirs) showConflict(dialog, keeper);
+    const untouched = autosave.state === "saved" && autosave.base === config.number;
+    const settled = untouched && (config.state === "submitted" ? "Submitted" : config.number === 0 && "Not started");
+    const text = config.editable ? settled || STATES[autosave.state] : "Read only";
+    if (shown === text + kept) return;
+    shown = text + kept;
+    pill.textContent = text;
+    pill.dataset.state = autosave.state;
+    banner.replaceChildren(...explanation(keeper));
+  };
+  for (const button of dialog.querySelectorAll("button")) {
+    button.addEventListener("click", () => {
+      dialog.close();
+      keeper.choose(button.value === "theirs");
+    });
+  }
+  // Escape decides nothing, so the question comes back.
+  dialog.addEventListener("close", show);
+  keeper.addEventListener("change", show);
+  show();
+}

@@ -1,0 +1,63 @@
+// Submitting: save, have the server check the project's rules, and go to each problem or to the next song.
+
+import { csrfToken } from "../lib/api.js";
+import { el } from "../lib/dom.js";
+import { clock } from "../lib/time.js";
+import { send } from "./keeper.js";
+import { Refusal, levelNamed, segmentAt } from "./logic/structure.js";
+
+const LISTED = 50;
+
+export class Submission {
+  #busy = false;
+  #visited = null;
+
+  constructor(editor) {
+    this.editor = editor;
+    this.panel = editor.root.querySelector(".problems");
+  }
+
+  async submit() {
+    if (this.#busy) return;
+    this.#busy = true;
+    try {
+      await this.#send();
+    } catch (error) {
+      this.#busy = false;
+      if (error.body?.problems) this.#show(error.body.problems);
+      else if (error.status === 409) this.editor.keeper.autosave.flush();
+      else throw error;
+    }
+  }
+
+  async #send() {
+    const { keeper, config } = this.editor;
+    if (!(await keeper.autosave.flush())) throw new Refusal("Not submitted: the server does not have your latest edits yet.");
+    const answer = await send(config.urls.submit, { base: keeper.autosave.base });
+    this.editor.say("Submitted.");
+    const next = answer?.next ?? config.next;
+    if (next) return location.assign(next);
+    const form = document.getElementById("next-song");
+    form.elements.csrfmiddlewaretoken.value = csrfToken();
+    form.submit();
+  }
+
+  /** Asking again without having mended a problem goes on to the next one. */
+  #show(problems) {
+    const item = (problem) => el("li", {}, el("button", { type: "button", class: "link", onclick: () => this.#visit(problem) }, clock(problem.time)), " ", problem.message);
+    this.panel.querySelector("ol").replaceChildren(...problems.slice(0, LISTED).map(item));
+    this.panel.hidden = false;
+    const index = (problems.findIndex((problem) => JSON.stringify(problem) === this.#visited) + 1) % problems.length;
+    this.#visit(problems[index], problems.length > 1 ? `Problem ${index + 1} of ${problems.length}: ` : "One problem: ");
+  }
+
+  #visit(problem, prefix = "") {
+    const { editor } = this;
+    const { session } = editor;
+    const name = levelNamed(session.structure, problem.level) ? problem.level : session.levelName;
+    this.#visited = JSON.stringify(problem);
+    editor.goTo(problem.time, name);
+    const cutsThrough = session.level.boundaries[segmentAt(session.level, problem.time)].time < problem.time - 0.01;
+    editor.say(`Not submitted. ${prefix}${problem.message}${cutsThrough ? " Add the boundary there, or move the nearest one to it." : ""}`, "warning");
+  }
+}
