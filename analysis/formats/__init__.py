@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -26,6 +26,7 @@ from analysis.formats import (
 from analysis.formats.entries import file_entry
 from analysis.formats.names import apply_name, parse_name
 from analysis.formats.output import Written
+from analysis.formats.safe import safe_name
 from analysis.formats.songs import finished, tidied
 from analysis.formats.source import NotStructureError, Source, check_size
 from analysis.readings import SongReadings
@@ -134,7 +135,20 @@ def write(song: SongReadings, format: str = "jams") -> Written:
     writer = _format(format).write
     if writer is None:
         raise InputError(f"'{format}' can be read but not written; choose from {', '.join(WRITABLE)}")
-    return writer(replace(song, readings=tuple(reading for reading in song.readings if reading.structure.levels)))
+    readings = tuple(reading for reading in song.readings if reading.structure.levels)
+    return replace(writer(replace(song, readings=readings)), song=song.name)
+
+
+def write_all(songs: Iterable[SongReadings], format: str = "jams") -> Iterator[Written]:
+    """Each song's files, for one folder: a song whose files would replace another's gets a number."""
+    taken: set[str] = set()
+    for song in songs:
+        written, number = write(song, format), 1
+        while not taken.isdisjoint(name.casefold() for name in written.files):
+            number += 1
+            written = write(replace(song, name=f"{safe_name(song.name, limit=130)}-{number}"), format)
+        taken.update(name.casefold() for name in written.files)
+        yield written
 
 
 def _format(name: str) -> Format:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from analysis.errors import InputError
 from analysis.formats import parse
 from analysis.formats.entries import AUDIO, Entry, Remark, file_entry, folder_entries, zip_entries
 from analysis.formats.grouping import Part, group, joined, pair_audio
+from analysis.formats.levels import open_ends
 from analysis.formats.metadata import Record, is_metadata, read_metadata
 from analysis.formats.names import Name, apply_name, parse_name, settle
 from analysis.formats.salami import TEXTFILE
@@ -43,6 +45,8 @@ class Corpus:
     sources: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
     #: The metadata tables' rows, by song or file name in lower case.
     records: dict[str, Record] = field(default_factory=dict)
+    #: The metadata tables themselves.
+    tables: tuple[Entry, ...] = ()
 
 
 @dataclass
@@ -92,7 +96,8 @@ def read_entries(
     entries = list({entry.path: entry for entry in _unzipped([*given, *found], remarks)}.values())
     named = {entry.path for entry in given}
     audio = [entry for entry in entries if entry.suffix in AUDIO]
-    records, used = _records([*filter(is_metadata, entries), *tables], remarks)
+    used = {entry.path: entry for entry in (*filter(is_metadata, entries), *tables)}
+    records = _records(used.values(), remarks)
     candidates = [entry for entry in entries if entry.suffix not in AUDIO and entry.path not in used]
     parts = [
         part
@@ -101,8 +106,10 @@ def read_entries(
     ]
     known = {entry.stem.casefold() for entry in audio} | records.keys()
     groups = group(_named(parts, known, levels, records))
-    songs = {name: song for name, members in groups.items() if (song := _song(name, members, records, remarks))}
-    paired = pair_audio(audio, songs, groups, remarks.skipped)
+    whole = {song.name: song for song in _joined(groups, records, remarks)}
+    paired = pair_audio(audio, whole, groups, remarks.skipped)
+    ended = (_finished(song, groups[name][0].entry.path, paired.get(name), remarks) for name, song in whole.items())
+    songs = {song.name: song for song in ended if song}
     return Corpus(
         tuple(songs[name] for name in sorted(songs, key=natural)),
         tuple(remarks.failures),
@@ -111,6 +118,7 @@ def read_entries(
         paired,
         {name: tuple(dict.fromkeys(part.entry for part in groups[name])) for name in songs},
         records,
+        tuple(used.values()),
     )
 
 
@@ -142,14 +150,14 @@ def _unzipped(entries: Iterable[Entry], remarks: _Remarks) -> Iterator[Entry]:
             remarks.failures.append(Remark(entry.path, str(error)))
 
 
-def _records(tables: list[Entry], remarks: _Remarks) -> tuple[dict[str, Record], set[str]]:
+def _records(tables: Iterable[Entry], remarks: _Remarks) -> dict[str, Record]:
     records: dict[str, Record] = {}
-    for entry in {entry.path: entry for entry in tables}.values():
+    for entry in tables:
         try:
             records |= read_metadata(entry)
         except InputError as error:
             remarks.failures.append(Remark(entry.path, str(error)))
-    return records, {entry.path for entry in tables}
+    return records
 
 
 def _annotation_files(entries: list[Entry], named: set[str], format: str | None, remarks: _Remarks) -> list[Entry]:
@@ -207,12 +215,24 @@ def _attributed(name: Name, entry: Entry, records: dict[str, Record]) -> Name:
     return name
 
 
-def _song(name: str, parts: list[Part], records: dict[str, Record], remarks: _Remarks) -> SongReadings | None:
-    path, notes = parts[0].entry.path, list[str]()
+def _joined(groups: dict[str, list[Part]], records: dict[str, Record], remarks: _Remarks) -> Iterator[SongReadings]:
+    for name, parts in groups.items():
+        entry, first = parts[0]
+        record = records.get(first.name.casefold()) or records.get(entry.name.casefold())
+        try:
+            song = joined(name, parts, remarks.notes)
+            yield record.describe(song) if record else song
+        except InputError as error:
+            remarks.failures.append(Remark(entry.path, str(error)))
+
+
+def _finished(song: SongReadings, path: str, audio: Entry | None, remarks: _Remarks) -> SongReadings | None:
+    notes: list[str] = []
+    if audio and any(map(open_ends, song.readings)):
+        with suppress(InputError):
+            song = replace(song, duration=audio.seconds())
     try:
-        song = joined(name, parts, remarks.notes)
-        record = records.get(parts[0].song.name.casefold()) or records.get(parts[0].entry.name.casefold())
-        song = finished(record.describe(song) if record else song, notes)
+        song = finished(song, notes)
     except InputError as error:
         remarks.failures.append(Remark(path, str(error)))
         return None

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+import weakref
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from analysis.errors import InputError
 from analysis.formats.archive import DAMAGE, escapes, open_zip
@@ -61,8 +63,23 @@ class Entry:
             with self.open() as file:
                 return file.read(self.size)
         except DAMAGE as error:
-            cause = getattr(error, "strerror", None) or "it is damaged or encrypted"
-            raise InputError(f"the file cannot be read: {cause}") from None
+            raise _unreadable(error) from None
+
+    def seconds(self) -> float:
+        """The length of an audio file."""
+        from analysis.audio.decode import length
+
+        try:
+            with self.open() as file:
+                return length(cast(BinaryIO, file))
+        except InputError:
+            raise
+        except DAMAGE as error:
+            raise _unreadable(error) from None
+
+
+def _unreadable(error: Exception) -> InputError:
+    return InputError(f"the file cannot be read: {getattr(error, 'strerror', None) or 'it is damaged or encrypted'}")
 
 
 def base_name(path: str) -> str:
@@ -94,7 +111,9 @@ def folder_entries(folder: Path, failures: list[Remark]) -> Iterator[Entry]:
 
 def zip_entries(entry: Entry, failures: list[Remark]) -> list[Entry]:
     """The members of a zip, which stays open for as long as they are in use."""
-    archive = open_zip(entry.open())
+    with ExitStack() as stack:
+        archive = open_zip(stack.enter_context(entry.open()))
+        weakref.finalize(archive, stack.pop_all().close)
     entries = []
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         name = shown(_member_name(member).replace("\\", "/"))

@@ -41,6 +41,7 @@ _COLUMNS = {
     "alternatives": "alternatives|alternative|altlabel|altlabels",
 }
 _MEANINGS = {name: meaning for meaning, names in _COLUMNS.items() for name in names.split("|")}
+_DECIMAL_COMMA = re.compile(r"\s*[\d:]+,\d+[ \t]")
 _UNIT = re.compile(r"[(\[](.*)[)\]]$|[ _](?:in )?(s|secs?|seconds|ms|milliseconds|samples|frames|bars|beats)$")
 
 
@@ -71,11 +72,14 @@ def column(name: str) -> tuple[str, str]:
 def text_grid(text: str) -> Grid:
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     top = list(islice((line for line in lines if line.strip(" \t,;")), TOP))
+    wordy = [line for line in top if not line.lstrip(' \t,;"')[:1].isdigit()]
     for separator in "\t;,| ":
-        if any(_names_times(_split(line, separator)) for line in top if not _starts_with_digit(line)):
+        if any(_names_times(_split(line, separator)) for line in wordy):
             rows = _quoted_rows(lines, separator)
             return Grid(rows, separator, _header(rows))
-    separator = max("\t;, |", key=lambda separator: _fit(top, separator))
+    sample = top[: len(wordy) + 8]
+    used = [separator for separator in "\t;, |" if any(separator in line for line in sample)]
+    separator = max(used, key=lambda separator: _fit(sample, separator), default="\t")
     return Grid(_line_rows(lines, separator), separator, None)
 
 
@@ -133,10 +137,6 @@ def _shown(cell: Any) -> str:
     return f"{clock}:{seconds:06.3f}" if "s" in cell.number_format.lower() else clock
 
 
-def _starts_with_digit(line: str) -> bool:
-    return line.lstrip(' \t,;"')[:1].isdigit()
-
-
 def _names_times(cells: list[str]) -> bool:
     if len(cells) > MAX_COLUMNS or any(as_time(cell) is not None for cell in cells):
         return False
@@ -154,7 +154,7 @@ def _fit(lines: list[str], separator: str) -> int:
     rows = [[cell for cell in _split(line, separator) if cell] for line in lines]
     fit = sum(min(len(cells), 2) for cells in rows if cells and as_time(cells[0]) is not None)
     # "0,5 intro" starts with a time at the comma too, but then a number runs into the label.
-    return fit - (separator == ",") * sum(bool(re.match(r"\s*[\d:]+,\d+[ \t]", line)) for line in lines)
+    return fit - sum(bool(_DECIMAL_COMMA.match(line)) for line in lines) if separator == "," else fit
 
 
 def _split(line: str, separator: str) -> list[str]:

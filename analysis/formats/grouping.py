@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from statistics import median
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from analysis.formats.names import ANNOTATOR, SAME_LENGTH, end, song_name
 from analysis.formats.safe import unique_name
 from analysis.formats.songs import MAX_ANNOTATOR, short
 from analysis.readings import Reading, SongReadings
+from analysis.structure import Level, Structure
 
 #: Two files of one annotator are the same work if their times differ by no more than a format's rounding.
 _ROUNDING = 0.003
@@ -102,6 +104,18 @@ def loose(name: str) -> str:
     return " ".join(re.findall(r"\d+|\D+", re.sub(r"(?<!\d)[\W_]+|[\W_]+(?!\d)", "", name.casefold()))) or name
 
 
+def covers(whole: Structure, part: Structure) -> bool:
+    """Whether each level of `part` has the times and labels of its namesake in `whole`."""
+    return all((other := whole.get(level.name)) is not None and _alike(level, other) for level in part.levels)
+
+
+def _alike(first: Level, second: Level) -> bool:
+    return all(
+        a and b and abs(a[0] - b[0]) <= _ROUNDING and abs(a[1] - b[1]) <= _ROUNDING and a[2].label == b[2].label
+        for a, b in zip_longest(first.spans(), second.spans())
+    )
+
+
 def _segmxml_audio(reading: Reading) -> object:
     return song.get("filename") if isinstance(song := reading.provenance.get("segmxml"), dict) else None
 
@@ -182,13 +196,7 @@ def _is_copy(old: Reading, origin: Entry, new: Reading, entry: Entry) -> bool:
             return False
     elif origin.suffix == entry.suffix:
         return False
-    fewer, more = sorted((old.structure, new.structure), key=lambda structure: len(structure.levels))
-    return all(
-        (other := more.get(level.name)) is not None
-        and level.labels == other.labels
-        and all(abs(a - b) <= _ROUNDING for a, b in zip(level.times, other.times, strict=True))
-        for level in fewer.levels
-    )
+    return covers(old.structure, new.structure) or covers(new.structure, old.structure)
 
 
 def _merged(first: Reading, second: Reading) -> Reading:

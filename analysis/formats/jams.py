@@ -160,6 +160,7 @@ def _observations(data: Any, where: str) -> list[dict[str, Any]]:
 
 def _spans(annotation: dict[str, Any], where: str) -> dict[float, list[Span]]:
     by_depth: defaultdict[float, list[Span]] = defaultdict(list)
+    harmonix = mapping(annotation.get("annotation_metadata")).get("corpus") == "Harmonix" and not _ours(annotation)
     for index, item in enumerate(_observations(annotation.get("data"), where), 1):
         place = f"segment {index} of {where}"
         start, length, value, confidence = map(item.get, ("time", "duration", "value", "confidence"))
@@ -169,6 +170,8 @@ def _spans(annotation: dict[str, Any], where: str) -> dict[float, list[Span]]:
         if isinstance(value, dict):
             depth, value = number(value.get("level"), f"the level of {place}"), value.get("label")
         confidence = float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None
+        if value == "end" and harmonix:  # from a doubled end mark in the song's text file
+            continue
         by_depth[depth].append(Span(start, end_of(start, length), labelled(words(value)), place, confidence))
     if len(by_depth) > MAX_LEVELS:
         raise InputError(f"{where} has more than {MAX_LEVELS} levels")

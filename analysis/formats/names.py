@@ -11,17 +11,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from analysis.formats.entries import AUDIO, base_name, shown
+from analysis.formats.entries import AUDIO, shown
 from analysis.formats.levels import UNENDED, known_level, open_ends
 from analysis.formats.output import name_part
 from analysis.formats.salami import TEXTFILE
 from analysis.formats.songs import short
-from analysis.readings import Reading, SongReadings
+from analysis.readings import CONSENSUS, Reading, SongReadings
 from analysis.structure import MAX_NAME, PHRASES, SECTIONS, Structure
 
 ANNOTATOR = re.compile(
     r"(annotators?|ann|annot|reading|reader|listener|rater|user|subject|participant|ref|reference|est|estimate)"
-    r"s?[ _-]?(\d+|[ _-][a-z])?",
+    r"s?[ _-]?(\d+|[ _-][a-z]|-[\da-f]{6})?|unnamed|consensus",
     re.IGNORECASE,
 )
 _SUFFIXES = {"l": SECTIONS, "s": PHRASES}
@@ -64,8 +64,10 @@ def apply_name(song: SongReadings, name: Name) -> SongReadings:
     """Fill in what the content left open."""
     readings = song.readings
     if len(readings) == 1:
-        readings = (replace(_renamed(readings[0], name.level), annotator=readings[0].annotator or name.annotator),)
-    return replace(song, name=song_name(base_name(song.name)) if song.name else name.song, readings=readings)
+        reading = _renamed(readings[0], name.level)
+        kind = CONSENSUS if name.annotator == CONSENSUS else reading.kind
+        readings = (reading if reading.annotator else replace(reading, annotator=name.annotator, kind=kind),)
+    return replace(song, name=song_name(song.name) if song.name else name.song, readings=readings)
 
 
 def settle(files: Sequence[tuple[Name, SongReadings]], known: Collection[str], levels: Collection[str]) -> list[Name]:

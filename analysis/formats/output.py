@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
 from analysis.formats.levels import open_ends
-from analysis.formats.safe import safe_name, storable, unique_name
+from analysis.formats.safe import local_name, safe_name, storable, unique_name
 from analysis.readings import HUMAN, Reading, SongReadings
 from analysis.structure import Level
+
+_LONGEST_NAME = 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,12 +22,21 @@ class Written:
 
     files: dict[str, bytes]
     losses: tuple[str, ...] = ()
+    song: str = ""
+
+    def paths(self, folder: Path) -> list[Path]:
+        """`files` are named to suit any system. On this one they keep the song's own name if they can."""
+        portable = safe_name(self.song)
+        endings = [name.removeprefix(portable) for name in self.files]
+        stem = local_name(self.song, limit=_LONGEST_NAME - max((len(ending.encode()) for ending in endings), default=0))
+        return [folder / (stem + ending) for ending in endings]
 
     def save(self, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, data in self.files.items():
-            (folder / name).write_bytes(data)
-        return [folder / name for name in self.files]
+        paths = self.paths(folder)
+        for path, data in zip(paths, self.files.values(), strict=True):
+            path.write_bytes(data)
+        return paths
 
 
 def name_part(text: str) -> str:
@@ -68,9 +80,14 @@ def losses(song: SongReadings, *, carried: Collection[str] = ()) -> list[str]:
         "a last segment that has no end": any(map(open_ends, song.readings)),
         "title, artist and duration": bool(song.title or song.artist or song.duration),
         "song metadata": any(not key.startswith("_") for key in song.metadata),
-        "beats, chords and other JAMS data": "_jams" in song.metadata,
+        "JAMS data besides structure": "_jams" in song.metadata,
     }
     return [what for what, present in held.items() if present and what not in carried]
+
+
+def tally(losses: Counter[str]) -> list[str]:
+    """Losses, counted by song, as lines for a report."""
+    return [f"{what} ({count:,} song{'s' * (count != 1)})" for what, count in losses.most_common()]
 
 
 def xml_bytes(root: Element, doctype: str = "") -> bytes:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import os
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -41,6 +42,12 @@ def safe_name(text: str, *, limit: int = 140) -> str:
     """One file-name component of at most `limit` bytes, valid on Linux, macOS and Windows, and not hidden."""
     name = _NOT_IN_NAMES.sub("_", text).encode()[:limit].decode(errors="ignore").strip(". ")
     return f"_{name}" if _DEVICE.match(name) else name or "untitled"
+
+
+def local_name(text: str, *, limit: int) -> str:
+    """`text` itself if this system can use it as one visible file name, or else its `safe_name`."""
+    usable = os.name == "posix" and text.isprintable() and "/" not in text and re.match(r"[^.]|\.{3}", text)
+    return text if usable and len(text.encode()) <= limit else safe_name(text)
 
 
 def unique_name(name: str, taken: set[str]) -> str:

@@ -65,7 +65,7 @@ def read(source: Source) -> list[SongReadings]:
 @lru_cache(maxsize=8192)
 def _labels(text: str) -> _Labels:
     """Silence and End hold for every level. A new section without a function ends the function before it."""
-    tokens = [token for part in re.split("[,;]", text) if (token := part.strip())]
+    tokens = [token for part in re.split(r"[,;]|\.? (?=\()", text) if (token := part.strip())]
     opened = tuple(token.strip("()") for token in tokens if token[0] == "(")
     closed = tuple(token.strip("()") for token in tokens if token[-1] == ")")
     tokens = [token for token in tokens if token[0] != "(" and token[-1] != ")"]

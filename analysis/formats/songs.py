@@ -48,7 +48,7 @@ def _ended(reading: Reading, duration: float | None, notes: list[str]) -> Readin
     for start, label in dict.fromkeys(open_ends(reading).values()):
         last = f"the last segment ({label!r}, from {clock(start, decimals=3)}) has no end"
         if not duration:
-            notes.append(f"{last} and the song's duration is unknown, so it was left out")
+            notes.append(f"{last}, so it is left out until the song's duration is known")
         else:
             notes.append(f"{last}, so it " + ("runs to the song's end" if duration > start else "was left out"))
     return close(reading, duration)

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from analysis.errors import InputError
 from analysis.formats.audacity import MARKERS, regions_and_points
+from analysis.formats.entries import AUDIO, base_name
 from analysis.formats.grid import Row, column
 from analysis.formats.levels import Mark, Span, assemble, depth_name, known_level
 from analysis.formats.lines import UNNAMED, refuse_other_music_data
@@ -142,6 +143,7 @@ def _check(header: Row, rows: list[Row], columns: _Columns) -> None:
 def _song(name: str, rows_by_annotator: dict[str, list[Row]], columns: _Columns, notes: list[str]) -> SongReadings:
     readings = tuple(_reading(annotator, rows, columns, notes) for annotator, rows in rows_by_annotator.items())
     first = next(iter(rows_by_annotator.values()))[0]
+    name = base_name(name) if name.lower().endswith(tuple(AUDIO)) else name
     return SongReadings(name, readings, columns.text(first, "title"), columns.text(first, "artist"))
 
 

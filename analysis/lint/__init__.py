@@ -154,9 +154,8 @@ def _short(level: Level) -> Iterator[tuple[float, float]]:
 
 
 def _outside(level: Level, allowed: Collection[str]) -> Iterator[_Fault]:
-    """A prime marks a variation of an allowed label, not another label."""
-    spans = [(start, s.label) for start, _, s in level.spans() if s.label and s.label not in allowed]
-    if spans := [(start, label) for start, label in spans if label.rstrip("'′") not in allowed]:
+    known = {label.casefold() for label in allowed}
+    if spans := [(start, s.label) for start, _, s in level.spans() if s.label and s.label.casefold() not in known]:
         labels = tuple(dict.fromkeys(label for _, label in spans))
         yield "vocabulary", f"{level.name} has {_listed(labels)}", level.name, spans[0][0], labels
 

@@ -1,0 +1,90 @@
+"""What the commands that read or write annotation files share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from analysis.errors import InputError
+from analysis.formats import FORMATS, WRITABLE
+from analysis.formats.corpus import Corpus, read_corpus
+from analysis.formats.entries import Remark
+from analysis.formats.output import Written, tally
+from annotator.management.base import SongformCommand
+
+_SHOWN = 20
+
+
+class FilesCommand(SongformCommand):
+    def add_input_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="files, folders or zips")
+        parser.add_argument(
+            "--from",
+            dest="source_format",
+            choices=FORMATS,
+            metavar="FORMAT",
+            help=f"read the files as this format instead of recognising each: {', '.join(FORMATS)}",
+        )
+        parser.add_argument("--metadata", type=Path, metavar="TABLE", help="titles, durations and annotators by song")
+        parser.add_argument("--verbose", action="store_true", help=f"list every repair, not only the first {_SHOWN}")
+
+    def add_output_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+        parser.add_argument("--format", choices=WRITABLE, default="jams", help="default: jams")
+
+    def read_input(self, options: dict[str, Any], *, levels: Sequence[str] = ()) -> Corpus:
+        corpus = read_corpus(
+            options["paths"],
+            format=options["source_format"],
+            metadata=options["metadata"],
+            levels=levels,
+            progress=lambda entries: self.progress(entries, "Reading"),
+        )
+        if not (corpus.songs or corpus.failures or corpus.audio or corpus.records):
+            raise InputError(str(corpus.skipped[0]) if corpus.skipped else _nothing(options))
+        return corpus
+
+    def read_annotations(self, options: dict[str, Any]) -> Corpus:
+        corpus = self.read_input(options)
+        if not corpus.songs:
+            self.fail_for(corpus.failures)
+            raise InputError(_nothing(options))
+        return corpus
+
+    def remark(self, kind: str, remarks: Sequence[Remark], options: dict[str, Any]) -> None:
+        shown = remarks if options["verbose"] else remarks[:_SHOWN]
+        for remark in shown:
+            self.stderr.write(f"{kind}: {remark}", style_func=str)
+        if rest := len(remarks) - len(shown):
+            self.stderr.write(f"{kind}: {rest:,} more; --verbose lists them", style_func=str)
+
+    def fail_for(self, failures: Sequence[Remark]) -> None:
+        """Name each file that could not be read, and then end with status 1."""
+        if len(failures) == 1:
+            raise CommandError(str(failures[0]))
+        for failure in failures:
+            self.stderr.write(str(failure))
+        if failures:
+            raise CommandError(f"{len(failures):,} files could not be read")
+
+    def save(self, songs: Iterable[Written], options: dict[str, Any]) -> None:
+        """Write the files, then say how many, and what the format could not carry."""
+        count, files, losses = 0, 0, Counter[str]()
+        for written in songs:
+            count, files = count + 1, files + len(written.save(options["out"]))
+            losses.update(written.losses)
+        self.stdout.write(f"Wrote {counted(count, 'song')} as {counted(files, 'file')} in {options['out']}")
+        if losses:
+            self.stdout.write(f"{options['format']} could not carry: {'; '.join(tally(losses))}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _nothing(options: dict[str, Any]) -> str:
+    return f"{', '.join(map(str, options['paths']))}: there is no annotation file"
