@@ -209,11 +209,11 @@ class Song(models.Model):
 
     @classmethod
     def _home_for(cls, project: Project, audio: Audio, name: str) -> Song | None:
+        from annotator.models.import_plans import song_like
+
         lacking = project.songs.filter(models.Q(audio=None) | models.Q(audio__state=AudioState.FAILED))
         return (
-            lacking.filter(name=name).first()
-            or project.songs.filter(audio=audio).first()
-            or lacking.filter(name__iexact=name).first()
+            lacking.filter(name=name).first() or project.songs.filter(audio=audio).first() or song_like(lacking, name)
         )
 
     @transaction.atomic

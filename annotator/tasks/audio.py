@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annotator.models import Annotation, Audio, AudioState, Job, Song
+from annotator.models.import_plans import end_open_segments
 from annotator.models.songs import BEATS, FEATURES, ORIGINAL, PEAKS, PLAYBACK, one_line
 from annotator.tasks.kinds import JobKind
 
@@ -64,6 +65,7 @@ def prepare_audio(job: Job, audio: int) -> None:
     proposal = _propose(features)
     with job.finishing():
         if current := song.first():
+            end_open_segments(current)
             Annotation.store(current, proposal)
 
 
