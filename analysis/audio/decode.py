@@ -88,17 +88,39 @@ def decode(source: Path | str | BinaryIO, *, playback: Path | None = None) -> Re
         return Recording(np.frombuffer(samples, np.float32), audio.title, audio.artist)
 
 
+def length(source: Path | str | BinaryIO) -> float:
+    """Seconds, to within the encoder's padding, from the packets' lengths and without decoding them."""
+    with _stream(source) as (container, stream, declared):
+        try:
+            seconds = float(sum(packet.duration or 0 for packet in container.demux(stream)) * stream.time_base)
+        except av.FFmpegError as error:
+            raise InputError(_CUT_SHORT) from error
+        _check_whole(seconds, declared)
+        return min(seconds, declared or seconds)
+
+
 @contextmanager
 def open_audio(source: Path | str | BinaryIO) -> Iterator[Source]:
     """Open a path, or a seekable binary file, for one pass over its audio."""
+    with _stream(source) as (container, stream, declared):
+        rate, channels = stream.rate if stream.rate in _KEPT_RATES else 44_100, min(stream.channels, 2)
+        blocks = _checked(_blocks(_frames(container, stream), rate, channels), rate, declared)
+        tags = {name.lower(): value for name, value in chain(stream.metadata.items(), container.metadata.items())}
+        artist = tags.get("artist") or tags.get("album_artist") or tags.get("author")
+        yield Source(blocks, rate, channels, _tag(tags.get("title")), _tag(artist))
+
+
+@contextmanager
+def _stream(source: Path | str | BinaryIO) -> Iterator[tuple[Any, Any, float]]:
+    """The container, its audio stream, and the length that it declares, or 0 if that is only a guess."""
     if not isinstance(source, Path | str):
-        with _opened(source) as audio:
-            yield audio
+        with _opened(source) as opened:
+            yield opened
         return
     with open(source, "rb") as file:
         try:
-            with _opened(file) as audio:
-                yield audio
+            with _opened(file) as opened:
+                yield opened
         except InputError as error:
             raise InputError(f"{source}: {error}") from error
 
@@ -117,7 +139,7 @@ class _Nameless:
 
 
 @contextmanager
-def _opened(file: BinaryIO) -> Iterator[Source]:
+def _opened(file: BinaryIO) -> Iterator[tuple[Any, Any, float]]:
     if is_cut_short(file):
         raise InputError(_CUT_SHORT)
     counts_frames = _counts_mp3_frames(file)
@@ -134,11 +156,7 @@ def _opened(file: BinaryIO) -> Iterator[Source]:
             declared = 0.0
         if declared > MAX_HOURS * 3600:
             raise InputError(_TOO_LONG)
-        rate, channels = stream.rate if stream.rate in _KEPT_RATES else 44_100, min(stream.channels, 2)
-        blocks = _checked(_blocks(_frames(container, stream), rate, channels), rate, declared)
-        tags = {name.lower(): value for name, value in chain(stream.metadata.items(), container.metadata.items())}
-        artist = tags.get("artist") or tags.get("album_artist") or tags.get("author")
-        yield Source(blocks, rate, channels, _tag(tags.get("title")), _tag(artist))
+        yield container, stream, declared
 
 
 def _counts_mp3_frames(file: BinaryIO) -> bool:
@@ -186,5 +204,9 @@ def _checked(blocks: Iterator[np.ndarray], rate: int, declared: float) -> Iterat
         if count > MAX_HOURS * 3600 * rate:
             raise InputError(_TOO_LONG)
         yield block if np.isfinite(block).all() else np.nan_to_num(block, posinf=0, neginf=0)
-    if count / rate < declared - _SLACK:
-        raise InputError(f"the file is cut short: it holds {clock(count / rate)} of its {clock(declared)}")
+    _check_whole(count / rate, declared)
+
+
+def _check_whole(seconds: float, declared: float) -> None:
+    if seconds < declared - _SLACK:
+        raise InputError(f"the file is cut short: it holds {clock(seconds)} of its {clock(declared)}")
