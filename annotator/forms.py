@@ -71,6 +71,8 @@ class PairsField(forms.CharField):
         return "\n".join(f"{name}: {', '.join(v) if isinstance(v, list) else v}" for name, v in value.items())
 
     def to_python(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return value
         pairs = {}
         for line in filter(str.strip, (value or "").splitlines()):
             name, colon, rest = line.partition(":")
@@ -143,10 +145,8 @@ class SongForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.initial["metadata"] = self.instance.shown_metadata
         # Imported metadata can hold line breaks and colons that this field would split, so it is read only if edited.
-        field = self.fields["metadata"]
-        if (
-            self.is_bound
-            and self.data.get("metadata", "").split() == field.prepare_value(self.instance.metadata).split()
-        ):
-            del self.fields["metadata"]
+        shown = self.fields["metadata"].prepare_value(self.instance.shown_metadata)
+        if self.is_bound and self.data.get("metadata", "").split() == shown.split():
+            self.fields["metadata"].disabled = True

@@ -49,9 +49,17 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         return self.filter(submitted__isnull=False, excluded=False, song__deleted_at=None)
 
     def bulk_store(
-        self, items: Sequence[tuple[Song, Reading]], *, by: User | None = None, message: str = ""
+        self,
+        items: Sequence[tuple[Song, Reading]],
+        *,
+        by: User | None = None,
+        message: str = "",
+        numbers: Sequence[int] | None = None,
     ) -> list[Annotation]:
-        """Store finished readings that are new to their songs, in a few queries. Read the results again before use."""
+        """Store finished readings that are new to their songs, in a few queries. Read the results again before use.
+
+        `numbers` gives each reading's revision number, where an imported release must keep them.
+        """
         now = timezone.now()
         with transaction.atomic(savepoint=False):
             created = self.bulk_create(
@@ -59,10 +67,10 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
                 for song, r in items
             )
             Revision.objects.bulk_create(
-                Revision(annotation=annotation, number=1, data=r.structure.to_dict(), author=by, message=message)
-                for annotation, (_, r) in zip(created, items, strict=True)
+                Revision(annotation=annotation, number=number, data=r.structure.to_dict(), author=by, message=message)
+                for annotation, (_, r), number in zip(created, items, numbers or [1] * len(items), strict=True)
             )
-            first = Subquery(Revision.objects.filter(annotation=OuterRef("pk"), number=1).values("pk"))
+            first = Subquery(Revision.objects.filter(annotation=OuterRef("pk")).values("pk")[:1])
             for start in range(0, len(created), 5000):
                 batch = created[start : start + 5000]
                 Annotation.objects.filter(pk__in=[a.pk for a in batch]).update(head=first, submitted=first)

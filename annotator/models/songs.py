@@ -13,6 +13,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
+from django.db.models.fields.json import KeyTextTransform
 from django.urls import reverse
 from django.utils import timezone
 
@@ -30,6 +31,9 @@ ORIGINAL, PLAYBACK, PEAKS, FEATURES, BEATS = "original", "playback.m4a", "peaks.
 
 MAX_TEXT = 255
 MAX_METADATA = 200
+
+#: The metadata key under which a release without audio leaves the SHA-256 of the file that was annotated.
+ANNOTATED_AUDIO = "_audio_sha256"
 
 #: A recording this many seconds longer or shorter than its annotations is probably another edit.
 LENGTH_TOLERANCE = 5.0
@@ -113,7 +117,8 @@ class SongQuerySet(models.QuerySet["Song"]):
             projects = list(Project.objects.filter(pk__in=self.values("project")))
             self.update(readings_version=models.F("readings_version") + 1)
             for project in projects:
-                Job.enqueue("score_songs", Queue.SCORES, project=project, once=True)
+                for kind in ("score_songs", "outline_songs"):
+                    Job.enqueue(kind, Queue.SCORES, project=project, once=True)
 
     def trash(self) -> int:
         return self.update(deleted_at=timezone.now())
@@ -176,7 +181,14 @@ class Song(models.Model):
         actual, stated = self.audio.duration, self.stated_duration
         if actual and stated and abs(actual - stated) > LENGTH_TOLERANCE:
             return f"The audio lasts {clock(actual)} but the song was given as {clock(stated)}; is it another edit?"
+        if self.audio.ready and self.metadata.get(ANNOTATED_AUDIO, self.audio.sha256) != self.audio.sha256:
+            return "This is not the file that was annotated; check that the boundaries fit."
         return self.audio.error
+
+    @property
+    def shown_metadata(self) -> dict[str, str]:
+        """Keys that start with an underscore carry data from one file format to the next, and are not for people."""
+        return {name: value for name, value in self.metadata.items() if not name.startswith("_")}
 
     @staticmethod
     def free_name(project: Project, wanted: str) -> str:
@@ -234,6 +246,8 @@ class Song(models.Model):
 
     def describe(self, *, by: User | None, **fields: Any) -> None:
         """Change the title, artist, metadata or stated duration."""
+        if "metadata" in fields:
+            fields["metadata"] |= {name: value for name, value in self.metadata.items() if name.startswith("_")}
         for name, value in fields.items():
             setattr(self, name, value)
         self.save(update_fields=list(fields))

@@ -8,4 +8,4 @@ from annotator.tasks.kinds import JobKind
 JOBS: dict[str, JobKind] = {**audio.JOBS, **files.JOBS, **scores.JOBS, **runs.JOBS, **curation.JOBS, **campaigns.JOBS}
 
 #: Called about once an hour by the sweeper.
-CHORES: tuple[Callable[[], object], ...] = ()
+CHORES: tuple[Callable[[], object], ...] = (*curation.CHORES,)
