@@ -149,4 +149,4 @@ class SongForm(forms.ModelForm):
         # Imported metadata can hold line breaks and colons that this field would split, so it is read only if edited.
         shown = self.fields["metadata"].prepare_value(self.instance.shown_metadata)
         if self.is_bound and self.data.get("metadata", "").split() == shown.split():
-            self.fields["metadata"].disabled = True
+            self.data = {**dict(self.data.items()), "metadata": self.instance.shown_metadata}

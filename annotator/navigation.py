@@ -1,9 +1,10 @@
 """The tabs of a project's and a song's pages: title, URL name, and the roles that see each."""
 
-from annotator.access import CURATORS, MEMBERS, OWNERS, READERS
+from annotator.access import CURATORS, MEMBERS, OWNERS, READERS, WRITERS
 
 PROJECT_TABS = (
     ("Songs", "project", MEMBERS),
+    ("My songs", "my-songs", WRITERS),
     ("Agreement", "agreement", READERS),
     ("Review", "review-queue", CURATORS),
     ("Campaigns", "campaigns", CURATORS),
