@@ -1,6 +1,18 @@
 """The data model. Behaviour lives here, so that pages, API and commands share it."""
 
-from annotator.models import assignments, campaigns, imports, releases, reports, reviews, runs, scores
+from annotator.models import (
+    assignments,
+    campaigns,
+    consensus,
+    imports,
+    outlines,
+    releases,
+    replacements,
+    reports,
+    reviews,
+    runs,
+    scores,
+)
 from annotator.models.accounts import ApiToken, User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, BreaksRules, Exposure, Kind, Revision, StaleBase
@@ -31,8 +43,11 @@ __all__ = [
     "User",
     "assignments",
     "campaigns",
+    "consensus",
     "imports",
+    "outlines",
     "releases",
+    "replacements",
     "reports",
     "reviews",
     "runs",
