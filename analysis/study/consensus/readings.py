@@ -16,7 +16,7 @@ VOTE, CENTRAL = "vote", "central"
 METHODS = (VOTE, CENTRAL)
 
 
-def consensus(readings: Sequence[Reading], method: str = VOTE) -> Reading:
+def consensus(readings: Sequence[Reading], method: str = VOTE, *, subsegments: bool = True) -> Reading:
     """One reading from the people's. Proposals and earlier consensuses have no vote. Provenance names the inputs."""
     people = [reading for reading in readings if reading.kind == HUMAN and reading.structure.levels]
     if not people:
@@ -24,7 +24,7 @@ def consensus(readings: Sequence[Reading], method: str = VOTE) -> Reading:
     structures = [reading.structure for reading in people]
     provenance = {"method": method, "inputs": [{"annotator": reading.annotator} for reading in people]}
     if method == VOTE:
-        return Reading(merge(structures), "consensus", CONSENSUS, provenance)
+        return Reading(merge(structures, subsegments=subsegments), "consensus", CONSENSUS, provenance)
     chosen = people[central(structures)]
     return Reading(chosen.structure, "consensus", CONSENSUS, provenance | {"chosen": chosen.annotator})
 

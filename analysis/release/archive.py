@@ -1,0 +1,204 @@
+"""A release as a zip file. The same record gives the same bytes, and reading checks every checksum it relies on."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+import orjson
+
+from analysis import formats
+from analysis.errors import InputError
+from analysis.formats.safe import csv_bytes, safe_name, unique_name
+from analysis.readings import HUMAN, SongReadings
+from analysis.release import documents
+from analysis.release.record import SPLITS, About, Entry, Release
+
+FORMAT = "songform-release/1"
+MANIFEST, SONGS = "manifest.json", "songs.jsonl"
+#: The most that the manifest or the songs may unpack to: about 100,000 readings.
+MAX_JSON_BYTES = 400 * 2**20
+#: No part of a real release shrinks more than this, unless it is small.
+MAX_RATIO = 200
+
+#: Opens the recording with a given SHA-256, if it is at hand, and says which extension its file should have.
+Recordings = Callable[[str], tuple[IO[bytes], str] | None]
+
+
+def write(release: Release, file: IO[bytes], *, recordings: Recordings | None = None) -> None:
+    """Write the archive to a seekable file. Audio is left out unless `recordings` is given."""
+    about, entries = release.about, sorted(release.entries, key=lambda entry: entry.song.name)
+    taken: set[str] = set()
+    stems = [unique_name(safe_name(entry.song.name), taken) for entry in entries]
+    with ZipFile(file, "w") as target:
+        archive = _Writer(target, about)
+        songs = [archive.add_song(entry, stem, recordings) for entry, stem in zip(entries, stems, strict=True)]
+        archive.add(SONGS, b"".join(_json(entry.to_dict()) + b"\n" for entry in entries))
+        archive.add("metadata.csv", _table(entries, stems))
+        for name in SPLITS:
+            archive.add(f"splits/{name}.txt", "".join(f"{s['stem']}\n" for s in songs if s["split"] == name).encode())
+        agreement, ordered = _agreement(entries), replace(release, entries=tuple(entries))
+        sheet = documents.datasheet(ordered, agreement, sorted(archive.losses), audio=recordings is not None)
+        archive.add("DATASHEET.md", sheet.encode())
+        archive.add("CITATION.cff", documents.citation(about).encode())
+        archive.add("LICENSE.txt", documents.licence(about).encode())
+        archive.add("GUIDELINES.md", about.guidelines.encode())
+        manifest = {"format": FORMAT, "release": asdict(about), "songs": songs, "sha256": dict(archive.checksums)}
+        archive.add(MANIFEST, _json(manifest, orjson.OPT_INDENT_2))
+
+
+class _Writer:
+    def __init__(self, target: ZipFile, about: About) -> None:
+        self._target, self._root = target, about.stem
+        self._taken: set[str] = set()
+        self.checksums: dict[str, str] = {}
+        self.losses: set[str] = set()
+
+    def add(self, path: str, content: bytes | IO[bytes]) -> str:
+        """Add a file, with no trace of when or where that was done. Returns the path that it was given."""
+        path, digest = unique_name(path, self._taken), hashlib.sha256()
+        info, small = ZipInfo(f"{self._root}/{path}"), isinstance(content, bytes)
+        info.create_system, info.external_attr = 3, 0o100644 << 16
+        info.compress_type = ZIP_DEFLATED if small else ZIP_STORED
+        source = io.BytesIO(content) if isinstance(content, bytes) else content
+        with source, self._target.open(info, "w", force_zip64=not small) as member:
+            while chunk := source.read(2**20):
+                digest.update(chunk)
+                member.write(chunk)
+        self.checksums[path] = digest.hexdigest()
+        return path
+
+    def add_song(self, entry: Entry, stem: str, recordings: Recordings | None) -> dict[str, Any]:
+        """Add a song's files, and return its line of the manifest."""
+        song = replace(entry.song, name=stem)
+        files = [path for name in ("jams", "segmxml", "lab") for path in self._add_format(name, song, name)]
+        if truth := entry.ground_truth:
+            alone = replace(song, readings=(truth,))
+            files += [path for name in ("jams", "lab") for path in self._add_format("ground_truth", alone, name)]
+        line = {"name": entry.song.name, "stem": stem, "split": entry.split, "audio_sha256": entry.audio or None}
+        if recordings and (found := recordings(entry.audio)):
+            recording, extension = found
+            line["audio"] = self.add(f"audio/{stem}{extension}", recording)
+        return line | {"files": files}
+
+    def _add_format(self, folder: str, song: SongReadings, format: str) -> list[str]:
+        written = formats.write(song, format)
+        self.losses.update(f"{formats.FORMATS[format].title}: {loss}" for loss in written.losses)
+        return [self.add(f"{folder}/{name}", content) for name, content in sorted(written.files.items())]
+
+
+def _agreement(entries: Sequence[Entry]) -> dict[str, Any]:
+    from analysis.study.report import study
+
+    def blind(song: SongReadings) -> SongReadings:
+        people = (one for one in song.readings if one.kind == HUMAN and one.provenance.get("independent", True))
+        return replace(song, readings=tuple(people))
+
+    return study(blind(entry.song) for entry in entries)
+
+
+def _table(entries: Sequence[Entry], stems: Sequence[str]) -> bytes:
+    extra = sorted({name for entry in entries for name in entry.song.metadata if not name.startswith("_")})
+    rows: list[list[Any]] = [["name", "title", "artist", "duration", "split", "audio_sha256", *extra]]
+    for entry, stem in zip(entries, stems, strict=True):
+        song = entry.song
+        own = [stem, song.title, song.artist, song.duration or "", entry.split, entry.audio]
+        rows.append(own + [song.metadata.get(name, "") for name in extra])
+    return csv_bytes(rows)
+
+
+def _json(data: Any, option: int = 0) -> bytes:
+    return orjson.dumps(data, option=option | orjson.OPT_SORT_KEYS)
+
+
+class Archive:
+    """A release's zip, opened for reading. Raises InputError for one that is not a release, or has been altered."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        with _readable():
+            self._zip = ZipFile(file)
+            path = _manifest_path(self._zip)
+            self._root = path.removesuffix(MANIFEST)
+            manifest = orjson.loads(self._open(MANIFEST, MAX_JSON_BYTES).read())
+            if manifest["format"] != FORMAT:
+                raise InputError("this release was made by a later version of Songform, or by another program")
+            self.about = About.from_dict(manifest["release"])
+            self._checksums = dict(manifest["sha256"])
+            #: The paths of the recordings that are included, by their SHA-256.
+            self.recordings = {song["audio_sha256"]: song["audio"] for song in manifest["songs"] if "audio" in song}
+
+    def release(self) -> Release:
+        return self._release(self._lines())
+
+    def changed(self, other: Archive) -> tuple[Release, Release]:
+        """Both releases without the songs that are the same in each, which is all that errata need, and much quicker."""
+        ours, theirs = set(self._lines()), set(other._lines())
+        return self._release(sorted(ours - theirs)), other._release(sorted(theirs - ours))
+
+    def _lines(self) -> list[bytes]:
+        with _readable(), self.open(SONGS, MAX_JSON_BYTES) as member:
+            return member.read().splitlines()
+
+    def _release(self, lines: Sequence[bytes]) -> Release:
+        with _readable():
+            return Release(self.about, tuple(Entry.from_dict(orjson.loads(line)) for line in lines))
+
+    def size(self, path: str) -> int:
+        return self._zip.getinfo(self._root + path).file_size
+
+    def verify(self, limit: int) -> None:
+        """Check every file against the manifest. None may be larger than `limit` bytes."""
+        for path in self._checksums:
+            self.open(path, limit).close()
+
+    def open(self, path: str, limit: int) -> IO[bytes]:
+        """A file of at most `limit` bytes, once it is seen to match its checksum."""
+        with _readable(), self._open(path, limit) as member:
+            if hashlib.file_digest(member, "sha256").hexdigest() != self._checksums[path]:  # type: ignore[arg-type]
+                raise InputError(f"{path} does not match the release's manifest: it has been changed or damaged")
+        return self._open(path, limit)
+
+    def _open(self, path: str, limit: int) -> IO[bytes]:
+        try:
+            info = self._zip.getinfo(self._root + path)
+        except KeyError:
+            raise InputError(f"{path} is missing from the release") from None
+        if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise InputError(f"{path} is packed in a way that no release is")
+        if info.file_size > min(limit, max(MAX_RATIO * info.compress_size, 2**24)):
+            raise InputError(f"{path} unpacks to {info.file_size / 2**20:,.0f} MB, which is more than is allowed")
+        return self._zip.open(info)
+
+
+def is_release(file: IO[bytes]) -> bool:
+    """Whether a file is laid out as a release, as opposed to any other zip."""
+    try:
+        with _readable(), ZipFile(file) as source:
+            return _manifest_path(source).removesuffix(MANIFEST) + SONGS in source.NameToInfo
+    except InputError:
+        return False
+
+
+def _manifest_path(source: ZipFile) -> str:
+    found = [name for name in source.namelist() if name.count("/") <= 1 and name.rpartition("/")[2] == MANIFEST]
+    if len(found) != 1:
+        raise InputError(f"this is not a Songform release: it has no {MANIFEST}")
+    return found[0]
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError("this is not a zip file, or it is damaged") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError("this is not a Songform release: its manifest or its songs cannot be read") from error

@@ -1,0 +1,107 @@
+"""What changed between two releases, as a list that can be published."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from analysis.metrics.boundaries import mutual_nearest
+from analysis.readings import Reading
+from analysis.release.record import Entry, Release
+from analysis.structure import Level, Structure, clock
+
+#: A boundary that comes back within this many seconds has moved; any further, one went and another came.
+MOVED = 3.0
+
+
+@dataclass(frozen=True, slots=True)
+class Erratum:
+    """`song` is empty for a change to the release as a whole, and `annotator` for one to the song."""
+
+    song: str
+    annotator: str
+    change: str
+
+
+def errata(old: Release, new: Release) -> list[Erratum]:
+    found = [
+        Erratum("", "", f"{what} changed")
+        for what, name in (("The licence", "licence"), ("The guidelines", "guidelines"), ("The rules", "project"))
+        if getattr(old.about, name) != getattr(new.about, name)
+    ]
+    before, after = ({entry.song.name: entry for entry in release.entries} for release in (old, new))
+    for name in sorted(before | after):
+        if name not in before or name not in after:
+            found.append(Erratum(name, "", "Song added" if name in after else "Song removed"))
+        elif before[name] != after[name]:
+            found += (Erratum(name, "", change) for change in _of_song(before[name], after[name]))
+            found += (Erratum(name, *change) for change in _of_readings(before[name], after[name]))
+    return found
+
+
+def _of_song(old: Entry, new: Entry) -> Iterator[str]:
+    before, after = _details(old), _details(new)
+    for name in before | after:
+        if (was := before.get(name, "")) != (now := after.get(name, "")):
+            yield f"{name}: {was or 'none'} → {now or 'none'}"
+
+
+def _details(entry: Entry) -> dict[str, str]:
+    song = entry.song
+    return {
+        "Title": song.title,
+        "Artist": song.artist,
+        "Duration": clock(song.duration, decimals=3) if song.duration else "",
+        "Audio": entry.audio[:12],
+        "Split": entry.split,
+        "Ground truth": entry.ground_truth.annotator if entry.ground_truth else "",
+        **{f"Metadata “{name}”": value for name, value in sorted(song.metadata.items())},
+    }
+
+
+def _of_readings(old: Entry, new: Entry) -> Iterator[tuple[str, str]]:
+    before, after = (_by_author(entry.song.readings) for entry in (old, new))
+    for author in sorted(before | after):
+        if author not in before or author not in after:
+            yield author[0], "Reading added" if author in after else "Reading removed"
+        else:
+            yield from ((author[0], change) for change in _of_structure(before[author], after[author]))
+
+
+def _by_author(readings: tuple[Reading, ...]) -> dict[tuple[str, str], Structure]:
+    return {(reading.annotator, reading.kind): reading.structure for reading in readings}
+
+
+def _of_structure(old: Structure, new: Structure) -> Iterator[str]:
+    for name in dict.fromkeys(old.names + new.names):
+        before, after = old.get(name), new.get(name)
+        if not (before and after):
+            yield f"{name}: level {'added' if after else 'removed'}"
+        elif before != after:
+            changes = [text for _, text in sorted(_of_level(before, after))] or ["boundaries' details changed"]
+            yield from (f"{name}: {change}" for change in changes)
+
+
+def _of_level(old: Level, new: Level) -> Iterator[tuple[float, str]]:
+    before, after = old.times, new.times
+    pairs = dict(mutual_nearest(before, after, MOVED))
+    yield from ((time, f"boundary at {_at(time)} removed") for i, time in enumerate(before) if i not in pairs)
+    for j in set(range(len(after))) - set(pairs.values()):
+        starts = f", starting {_label(new, j)}" if j < len(new.segments) else ""
+        yield after[j], f"boundary at {_at(after[j])} added{starts}"
+    for i, j in pairs.items():
+        if before[i] != after[j]:
+            yield after[j], f"boundary moved from {_at(before[i])} to {_at(after[j])}"
+        if i < len(old.segments) and j < len(new.segments) and old.segments[i] != new.segments[j]:
+            was, now = _label(old, i), _label(new, j)
+            change = f"{was} → {now}" if was != now else "note or attributes changed"
+            yield after[j], f"segment at {_at(after[j])}: {change}"
+
+
+def _label(level: Level, index: int) -> str:
+    segment = level.segments[index]
+    return "a gap" if segment.gap else " or ".join((segment.label or "unnamed", *segment.alternatives))
+
+
+def _at(time: float) -> str:
+    return clock(time, decimals=3)

@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.errors import InputError
+from analysis.formats import write_all
+from analysis.formats.entries import Remark
+from analysis.readings import SongReadings
+from analysis.study.consensus import METHODS, VOTE, consensus
+from annotator.management.files import FilesCommand
+
+
+class Command(FilesCommand):
+    help = "Merge the readings of each song found in files, folders or zips into one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_input_arguments(parser)
+        self.add_output_arguments(parser)
+        parser.add_argument(
+            "--method",
+            choices=METHODS,
+            default=VOTE,
+            help="vote on boundaries and labels (the default), or take the real reading that is closest to the others",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        corpus = self.read_annotations(options)
+        failures = list(corpus.failures)
+        songs = list(self._merged(corpus.songs, options["method"], failures))
+        written = list(write_all(songs, options["format"]))
+        self.protect(corpus, written, options["out"])
+        alone = [song for song in songs if len(song.readings[0].provenance["inputs"]) == 1]
+        notes = [Remark(song.name, "there is only one person's reading, so it is the result") for song in alone]
+        self.remark("note", [*notes, *corpus.notes], options)
+        self.save(written, options)
+        self.fail_for(failures)
+
+    def _merged(self, songs: tuple[SongReadings, ...], method: str, failures: list[Remark]) -> Iterator[SongReadings]:
+        for song in self.progress(songs, "Merging"):
+            try:
+                yield replace(song, readings=(consensus(song.readings, method),))
+            except InputError as error:
+                failures.append(Remark(song.name, str(error)))

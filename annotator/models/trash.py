@@ -1,0 +1,79 @@
+"""Emptying the trash: the one place where songs and projects are destroyed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import ProtectedError
+from django.utils import timezone
+
+from annotator.models.accounts import User
+from annotator.models.activity import Activity
+from annotator.models.projects import Project
+from annotator.models.songs import Audio, Song
+
+KEPT_DAYS = 30
+
+
+def purged_at(item: Song | Project) -> datetime | None:
+    return item.deleted_at and item.deleted_at + timedelta(days=KEPT_DAYS)
+
+
+def purge_expired() -> None:
+    limit = timezone.now() - timedelta(days=KEPT_DAYS)
+    for project in Project.with_deleted.filter(deleted_at__lt=limit):
+        purge_project(project)
+    for song in Song.with_deleted.filter(deleted_at__lt=limit, project__deleted_at=None).select_related("project"):
+        purge_song(song, by=None)
+
+
+def purge_song(song: Song, *, by: User | None) -> None:
+    """Delete a song that is in the trash, with its annotations. Releases keep their own copy."""
+    with transaction.atomic():
+        if not Song.with_deleted.select_for_update().filter(pk=song.pk, deleted_at__isnull=False).exists():
+            return
+        Activity.record(song.project, by, f"deleted “{song}” for good")
+        recordings = _delete(song)
+    discard_audio(recordings)
+
+
+def purge_project(project: Project) -> None:
+    """Song by song, so that nobody's autosave waits for the whole project. It stops if the project is restored."""
+    trashed = Project.with_deleted.filter(pk=project.pk, deleted_at__isnull=False)
+    for song in Song.with_deleted.filter(project=project).only("audio"):
+        with transaction.atomic():
+            if not trashed.select_for_update().exists():
+                return
+            recordings = _delete(song)
+        discard_audio(recordings)
+    if trashed.delete()[0]:
+        _delete_folder(f"projects/{project.pk}")
+
+
+def discard_audio(ids: Iterable[int | None]) -> None:
+    """Delete those of the recordings that nothing uses any more. Projects may share one."""
+    for audio in Audio.objects.filter(pk__in=list(ids)):
+        with suppress(ProtectedError), transaction.atomic():
+            folder = audio.path("").rstrip("/")
+            audio.delete()
+            _delete_folder(folder)
+
+
+def _delete(song: Song) -> list[int | None]:
+    recordings = [song.audio_id, *(pk for pair in song.replacements.values_list("old", "new") for pk in pair)]
+    song.delete()
+    return recordings
+
+
+def _delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in files:
+            default_storage.delete(f"{folder}/{name}")
+        for name in folders:
+            _delete_folder(f"{folder}/{name}")
+        default_storage.delete(folder)

@@ -1,0 +1,74 @@
+"""Does a consensus of four SPAM annotators predict the fifth better than one of the four does?
+
+Both sides are scored by the corpora's own `score.py`. The consensus's parameters were chosen on every other file in
+order of name, starting with the first; the headline figures come from the rest.
+"""
+
+import runpy
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from analysis.formats import read
+from analysis.metrics import normalise
+from analysis.structure import PHRASES, SECTIONS, Level, Structure
+from analysis.study.consensus import central, merge
+from analysis.study.statistics import bootstrap
+from benchmarks.common import BENCH, corpus, report
+
+MEASURES = {"boundary_f_0.5": "F0.5", "boundary_f_3": "F3", "pairwise_f": "pairwiseF"}
+PREDICTORS = ("single", "central", "consensus")
+
+
+def rows(level: Level) -> tuple[np.ndarray, np.ndarray, float]:
+    """A level as the scorer would read it from a .lab file."""
+    starts, ends, segments = zip(*level.spans(), strict=True)
+    return np.array(starts), np.array([normalise(segment.label) or "-" for segment in segments]), ends[-1]
+
+
+def song_scores(people: Sequence[Structure], compare: Callable[..., dict[str, float]]) -> np.ndarray:
+    """Means over the annotator left out, indexed [level, predictor, measure]."""
+
+    def scores(reference: Level, estimates: Sequence[Structure]) -> np.ndarray:
+        each = [compare(rows(reference), rows(estimate[reference.name])) for estimate in estimates]
+        return np.mean([[one[name] for name in MEASURES.values()] for one in each], axis=0)
+
+    table = []
+    for index, held_out in enumerate(people):
+        others = [*people[:index], *people[index + 1 :]]
+        predictors = (others, [others[central(others)]], [merge(others)])
+        table.append([[scores(held_out[level], each) for each in predictors] for level in (SECTIONS, PHRASES)])
+    return np.mean(table, axis=0)
+
+
+def summary(songs: np.ndarray) -> dict[str, Any]:
+    figures: dict[str, Any] = {"songs": len(songs)}
+    for depth, level in enumerate((SECTIONS, PHRASES)):
+        figures[level] = {}
+        for column, measure in enumerate(MEASURES):
+            values = songs[:, depth, :, column]
+            gain = bootstrap(values[:, -1] - values[:, 0])
+            means = dict(zip(PREDICTORS, values.mean(axis=0), strict=True))
+            named = {**means, "gain": gain["mean"], "gain_low": gain["low"], "gain_high": gain["high"]}
+            figures[level][measure] = {name: round(float(value), 3) for name, value in named.items()}
+    return figures
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    songs = [[one.structure for one in read(path).song.readings] for path in sorted(corpus("spam").glob("*.jams"))]
+    compare = runpy.run_path(str(BENCH / "score.py"))["compare"]
+    table = np.array([song_scores(people, compare) for people in songs])
+    start = time.perf_counter()
+    for people in songs:
+        merge(people)
+    milliseconds = 1000 * (time.perf_counter() - start) / len(songs)
+    parts = {"tuning_songs": summary(table[::2]), "all_songs": summary(table)}
+    report({**summary(table[1::2]), **parts, "ms_per_song": round(milliseconds, 1)})
+
+
+if __name__ == "__main__":
+    main()
