@@ -44,6 +44,12 @@ class Format:
     recognise: Callable[[Source], bool]
     read: Callable[[Source], list[SongReadings]]
     write: Callable[[SongReadings], Written] | None = None
+    #: What an export in this format holds, for people who choose one.
+    carries: str = ""
+
+    @property
+    def writable(self) -> bool:
+        return self.write is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,19 +68,23 @@ class Loaded:
         return self.songs[0]
 
 
+_BARE = "Times and labels, in a file for each level and annotator"
+_TWO_LEVELS = "Two levels with alternatives and notes, in a file for each annotator"
+_ROWS = "Every level and annotator with alternatives and notes, a row for each segment"
+
 #: In the order in which they are tried on a file.
 FORMATS = {
-    "jams": Format("jams", "JAMS", ".jams", jams.recognise, jams.read, jams_writer.write),
-    "segmxml": Format("segmxml", "SegmXML", ".xml", segmxml.recognise, segmxml.read, segmxml.write),
-    "svl": Format("svl", "Sonic Visualiser layer", ".svl", svl.recognise, svl.read, svl.write),
+    "jams": Format("jams", "JAMS", ".jams", jams.recognise, jams.read, jams_writer.write, "Everything"),
+    "segmxml": Format("segmxml", "SegmXML", ".xml", segmxml.recognise, segmxml.read, segmxml.write, _TWO_LEVELS),
+    "svl": Format("svl", "Sonic Visualiser layer", ".svl", svl.recognise, svl.read, svl.write, _BARE),
     "tilia": Format("tilia", "TiLiA", ".tla", tilia.recognise, tilia.read),
     "label_studio": Format("label_studio", "Label Studio JSON", ".json", label_studio.recognise, label_studio.read),
     "allin1": Format("allin1", "All-In-One JSON", ".json", allin1.recognise, allin1.read),
-    "csv": Format("csv", "Table with a header", ".csv", table.recognise, table.read, table.write),
+    "csv": Format("csv", "CSV or spreadsheet", ".csv", table.recognise, table.read, table.write, _ROWS),
     "salami": Format("salami", "SALAMI raw", ".txt", salami.recognise, salami.read),
     "rwc": Format("rwc", "RWC chorus", ".txt", rwc.recognise, rwc.read),
-    "audacity": Format("audacity", "Audacity labels", ".txt", audacity.recognise, audacity.read, audacity.write),
-    "lab": Format("lab", ".lab", ".lab", lab.recognise, lab.read, lab.write),
+    "audacity": Format("audacity", "Audacity labels", ".txt", audacity.recognise, audacity.read, audacity.write, _BARE),
+    "lab": Format("lab", ".lab", ".lab", lab.recognise, lab.read, lab.write, _BARE),
     "sonic_visualiser": Format(
         "sonic_visualiser",
         "Sonic Visualiser CSV",
@@ -82,6 +92,7 @@ FORMATS = {
         sonic_visualiser.recognise,
         sonic_visualiser.read,
         sonic_visualiser.write,
+        _BARE,
     ),
     "harmonix": Format("harmonix", "Harmonix, SALAMI parsed", ".txt", harmonix.recognise, harmonix.read),
 }

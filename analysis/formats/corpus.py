@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from analysis.errors import InputError
 from analysis.formats import parse
@@ -28,7 +29,8 @@ _GENERIC = {".txt", ".csv", ".tsv", ".xlsx", ".json", ".xml", ".segmxml", ".labe
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|changelog|sources|requirements)\b", re.IGNORECASE)
 _OTHER_DATA = re.compile(r"\.(beats?|downbeats|onsets|chords?|keys?|lyrics|melody|f0)$", re.IGNORECASE)
 
-Progress = Callable[[Sequence[Entry]], Iterable[Entry]]
+#: Wraps a sequence of work, to show how far it has got.
+Progress = Callable[[Sequence[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import re
 import unicodedata
 import weakref
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import IO, BinaryIO, NamedTuple, cast
 
 from analysis.errors import InputError
 from analysis.formats.archive import DAMAGE, escapes, open_zip
-from analysis.formats.safe import storable
+from analysis.formats.safe import storable, unique_name
 from analysis.formats.source import check_size
 
 AUDIO = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aac"}
@@ -57,29 +57,41 @@ class Entry:
     def suffix(self) -> str:
         return self.name[len(self.stem) :].lower()
 
-    def read(self) -> bytes:
-        check_size(self.size)
+    @contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
         try:
             with self.open() as file:
-                return file.read(self.size)
+                yield cast(BinaryIO, file)
+        except InputError:
+            raise
         except DAMAGE as error:
-            raise _unreadable(error) from None
+            cause = getattr(error, "strerror", None) or "it is damaged or encrypted"
+            raise InputError(f"the file cannot be read: {cause}") from None
+
+    def read(self) -> bytes:
+        check_size(self.size)
+        with self.opened() as file:
+            return file.read(self.size)
 
     def seconds(self) -> float:
         """The length of an audio file."""
         from analysis.audio.decode import length
 
-        try:
-            with self.open() as file:
-                return length(cast(BinaryIO, file))
-        except InputError:
-            raise
-        except DAMAGE as error:
-            raise _unreadable(error) from None
+        with self.opened() as file:
+            return length(file)
 
 
-def _unreadable(error: Exception) -> InputError:
-    return InputError(f"the file cannot be read: {getattr(error, 'strerror', None) or 'it is damaged or encrypted'}")
+def shared_depth(paths: Sequence[list[str]]) -> int:
+    """How many leading parts all paths have in common."""
+    differing = (depth for depth, parts in enumerate(zip(*paths, strict=False)) if len(set(parts)) > 1)
+    return next(differing, min(map(len, paths)))
+
+
+def inner_paths(entries: Sequence[Entry]) -> list[str]:
+    """Distinct relative paths for the entries, from the deepest folder that holds them all."""
+    paths = [[part for part in entry.path.split("/") if part not in ("", ".", "..")] for entry in entries]
+    depth, taken = max(shared_depth([path[:-1] for path in paths]) - 1, 0), set[str]()
+    return [unique_name("/".join(path[depth:]), taken) for path in paths]
 
 
 def base_name(path: str) -> str:

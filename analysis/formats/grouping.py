@@ -10,7 +10,7 @@ from itertools import zip_longest
 from statistics import median
 from typing import NamedTuple
 
-from analysis.formats.entries import Entry, Remark, base_name
+from analysis.formats.entries import Entry, Remark, base_name, shared_depth
 from analysis.formats.levels import UNENDED, in_order, open_ends
 from analysis.formats.names import ANNOTATOR, SAME_LENGTH, end, song_name
 from analysis.formats.safe import unique_name
@@ -123,13 +123,7 @@ def _segmxml_audio(reading: Reading) -> object:
 def _nearness(first: Entry, second: Entry) -> tuple[int, int]:
     """How many folders two files share, from the inside and from the root."""
     a, b = first.folder.split("/"), second.folder.split("/")
-    return _shared([a[::-1], b[::-1]]), _shared([a, b])
-
-
-def _shared(paths: Sequence[list[str]]) -> int:
-    """How many leading parts all paths have in common."""
-    differing = (depth for depth, parts in enumerate(zip(*paths, strict=False)) if len(set(parts)) > 1)
-    return next(differing, min(map(len, paths)))
+    return shared_depth([a[::-1], b[::-1]]), shared_depth([a, b])
 
 
 def _clusters(
@@ -163,7 +157,7 @@ def _same_songs(first: str, second: str, ends: Mapping[str, dict[str, float]]) -
 def _distinct(folders: Sequence[str]) -> list[str]:
     """For each folder, the first part of its path that the others do not all share."""
     paths = [folder.split("/") for folder in folders]
-    depth = _shared(paths)
+    depth = shared_depth(paths)
     return [path[min(depth, len(path) - 1)] for path in paths]
 
 

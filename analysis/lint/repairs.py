@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, islice, pairwise
+from typing import Any
 
 from analysis.errors import InputError
 from analysis.lint import among, crossings
@@ -13,6 +14,7 @@ from analysis.structure import MAX_SECONDS, Boundary, Level, Segment, Structure
 
 #: A fine boundary this near a coarse one was meant to be on it, and cutting beside it would leave a sliver.
 NEAR = 0.25
+MAX_MAPPING = 1000
 
 
 def nest(structure: Structure) -> Structure:
@@ -22,7 +24,7 @@ def nest(structure: Structure) -> Structure:
     return structure
 
 
-def relabel(structure: Structure, mapping: Mapping[str, str], *, level: str | None = None) -> Structure:
+def relabel(structure: Structure, mapping: Mapping[str, str], *, level: str = "") -> Structure:
     """Replace labels and alternatives, all at once, in one level or in every level."""
 
     def renamed(segment: Segment) -> Segment:
@@ -34,7 +36,7 @@ def relabel(structure: Structure, mapping: Mapping[str, str], *, level: str | No
 
     return Structure(
         tuple(
-            replace(old, segments=tuple(map(renamed, old.segments))) if level in (None, old.name) else old
+            replace(old, segments=tuple(map(renamed, old.segments))) if level in ("", old.name) else old
             for old in structure.levels
         )
     )
@@ -42,9 +44,42 @@ def relabel(structure: Structure, mapping: Mapping[str, str], *, level: str | No
 
 def shift(structure: Structure, seconds: float) -> Structure:
     """Move everything later, or earlier if `seconds` is negative. What would lie before 0 is cut off."""
-    if not abs(seconds) <= MAX_SECONDS:
-        raise InputError(f"a shift of {seconds} s is out of range")
     return Structure(tuple(_shifted(level, seconds) for level in structure.levels)) if seconds else structure
+
+
+def parse_mapping(text: str) -> dict[str, str]:
+    """Lines of `old = new`, or two columns pasted from a spreadsheet. Lines with no new label are left out."""
+    mapping: dict[str, str] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        separator = next((mark for mark in ("\t", " = ", "->", "→", "=") if mark in line), None)
+        if line.strip() and separator is None:
+            raise InputError(f"line {number} needs the form “old = new”")
+        old, _, new = map(str.strip, line.partition(separator or "="))
+        if new and mapping.setdefault(old, new) != new:
+            raise InputError(f"line {number} gives “{old}” a second new label")
+    return mapping
+
+
+def check_arguments(arguments: Mapping[str, Any]) -> None:
+    if "seconds" in arguments and not 0 < abs(arguments["seconds"] or 0) <= MAX_SECONDS:
+        raise InputError(f"give a shift in seconds that is not 0 and is within {MAX_SECONDS / 3600:g} hours")
+    if "mapping" in arguments:
+        if not 0 < len(arguments["mapping"] or ()) <= MAX_MAPPING:
+            raise InputError(f"give 1 to {MAX_MAPPING:,} labels, each with its new label")
+        for label in chain(*arguments["mapping"].items(), [arguments["level"]]):
+            Segment(label)  # refuses text that could not be stored
+
+
+def differences(before: Structure, after: Structure) -> list[tuple[float, str]]:
+    """Where a repair added a boundary or changed a label. A shift, which moves everything, gives nothing."""
+    found = []
+    for old, new in zip(before.levels, after.levels, strict=True):
+        if old.times == new.times:
+            changed = zip(old.times, old.labels, new.labels, strict=False)
+            found += [(time, f"{new.name}: “{a}” becomes “{b}”") for time, a, b in changed if a != b]
+        elif before.levels[0].times == after.levels[0].times:
+            found += [(time, f"{new.name}: a new boundary") for time in sorted(set(new.times) - set(old.times))]
+    return found
 
 
 def _nested(coarse: Level, fine: Level) -> Level:
@@ -68,3 +103,26 @@ def _shifted(level: Level, seconds: float) -> Level:
         raise InputError(f"a shift of {seconds:g} s would leave nothing of level '{level.name}'")
     boundaries = (replace(old, time=max(time, 0.0)) for old, time in zip(level.boundaries, times, strict=True))
     return Level(level.name, tuple(boundaries)[first:], level.segments[first:])
+
+
+def _describe_relabel(mapping: Mapping[str, str], level: str = "") -> str:
+    pairs = ", ".join(f"“{old}” to “{new}”" for old, new in islice(mapping.items(), 3))
+    pairs += f" and {len(mapping) - 3} more" if len(mapping) > 3 else ""
+    return f"Rename {pairs}" + (f" in {level}" if level else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    """`apply(structure, **arguments)` makes the repair, and `describe(**arguments)` says it in words."""
+
+    title: str
+    arguments: tuple[str, ...]
+    apply: Callable[..., Structure]
+    describe: Callable[..., str]
+
+
+REPAIRS = {
+    "nest": Remedy("Nest levels", (), nest, lambda: "Nest the levels"),
+    "relabel": Remedy("Rename or map labels", ("mapping", "level"), relabel, _describe_relabel),
+    "shift": Remedy("Shift in time", ("seconds",), shift, lambda seconds: f"Shift by {seconds:+g} s"),
+}

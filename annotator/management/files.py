@@ -71,6 +71,14 @@ class FilesCommand(SongformCommand):
         if failures:
             raise CommandError(f"{len(failures):,} files could not be read")
 
+    def protect(self, corpus: Corpus, written: Iterable[Written], folder: Path) -> None:
+        """Refuse to write over any of the input, whether or not it could be read."""
+        if replaced := [path for song in written for path in song.paths(folder) if path.exists()]:
+            files = (corpus.tables, corpus.failures, corpus.skipped, *corpus.sources.values())
+            inputs = {Path(file.path).resolve() for group in files for file in group}
+            if clash := next((path for path in replaced if path.resolve() in inputs), None):
+                raise InputError(f"{clash}: writing would replace this input; choose another --out")
+
     def save(self, songs: Iterable[Written], options: dict[str, Any]) -> None:
         """Write the files, then say how many, and what the format could not carry."""
         count, files, losses = 0, 0, Counter[str]()

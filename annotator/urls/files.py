@@ -1,6 +1,29 @@
 """Import, export and health."""
 
-from django.urls import URLPattern
+from django.urls import path
+from rest_framework.routers import SimpleRouter
 
-pages: list[URLPattern] = []
-api: list[URLPattern] = []
+from annotator.api.exports import FormatList, ProjectExport, SongExport
+from annotator.api.imports import ImportViewSet
+from annotator.api.repairs import FindingList, RepairViewSet
+from annotator.views import files, repairs
+
+pages = [
+    path("projects/<slug:slug>/files/", files.files, name="files"),
+    path("projects/<slug:slug>/files/upload/", files.upload, name="import-upload"),
+    path("projects/<slug:slug>/files/<int:pk>/", files.import_page, name="import"),
+    path("projects/<slug:slug>/health/", repairs.health, name="health"),
+    path("projects/<slug:slug>/health/repair/", repairs.repair, name="repair"),
+    path("projects/<slug:slug>/health/repairs/<int:pk>/undo/", repairs.undo, name="repair-undo"),
+]
+
+router = SimpleRouter(use_regex_path=False)
+router.register("imports", ImportViewSet, "api-import")
+router.register("repairs", RepairViewSet, "api-repair")
+api = [
+    *router.urls,
+    path("formats/", FormatList.as_view(), name="api-formats"),
+    path("projects/<slug:slug>/export/", ProjectExport.as_view(), name="api-project-export"),
+    path("projects/<slug:slug>/findings/", FindingList.as_view(), name="api-project-findings"),
+    path("songs/<int:pk>/export/", SongExport.as_view(), name="api-song-export"),
+]

@@ -1,13 +1,9 @@
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.errors import InputError
 from analysis.formats import write_all
-from analysis.formats.corpus import Corpus
-from analysis.formats.output import Written
 from analysis.lint.repairs import nest
 from analysis.readings import SongReadings
 from annotator.management.files import FilesCommand
@@ -25,7 +21,7 @@ class Command(FilesCommand):
         corpus = self.read_annotations(options)
         songs = map(_nested, corpus.songs) if options["nest"] else corpus.songs
         written = list(self.progress(write_all(songs, options["format"]), "Converting", total=len(corpus.songs)))
-        _protect(corpus, written, options["out"])
+        self.protect(corpus, written, options["out"])
         self.remark("skipped", corpus.skipped, options)
         self.remark("note", corpus.notes, options)
         self.save(written, options)
@@ -34,12 +30,3 @@ class Command(FilesCommand):
 
 def _nested(song: SongReadings) -> SongReadings:
     return replace(song, readings=tuple(replace(r, structure=nest(r.structure)) for r in song.readings))
-
-
-def _protect(corpus: Corpus, written: list[Written], folder: Path) -> None:
-    """Refuse to write over any of the input, whether or not it could be read."""
-    if replaced := [path for song in written for path in song.paths(folder) if path.exists()]:
-        read = (entry for entries in (corpus.tables, *corpus.sources.values()) for entry in entries)
-        inputs = {Path(file.path).resolve() for files in (read, corpus.failures, corpus.skipped) for file in files}
-        if clash := next((path for path in replaced if path.resolve() in inputs), None):
-            raise InputError(f"{clash}: converting would write over this input; choose another --out")

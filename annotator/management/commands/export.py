@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.errors import InputError
+from analysis.readings import ALGORITHM, CONSENSUS, HUMAN
+from annotator.management.files import FilesCommand
+
+
+class Command(FilesCommand):
+    help = "Export a project's submitted annotations. People with accounts are named by their pseudonyms."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--project", required=True, metavar="SLUG")
+        self.add_output_arguments(parser)
+        parser.add_argument("--kind", choices=(HUMAN, ALGORITHM, CONSENSUS), default="", help="only this kind")
+        parser.add_argument("--annotator", default="", metavar="NAME", help="only this pseudonym or imported name")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        project = self.open_project(options["project"])
+        from annotator.models import Annotation
+        from annotator.models.exports import export, narrowed
+
+        annotations = Annotation.objects.filter(song__project=project).counted()
+        annotations = narrowed(annotations, kind=options["kind"], annotator=options["annotator"])
+        if not (songs := annotations.values("song").distinct().count()):
+            raise InputError(f"the project '{project.slug}' has no such submitted annotation")
+        self.save(self.progress(export(annotations, options["format"]), "Exporting", total=songs), options)

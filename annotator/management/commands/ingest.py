@@ -1,0 +1,134 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.core.files import File
+from django.core.management.base import CommandParser
+
+from analysis.errors import InputError
+from analysis.formats.songs import short
+from analysis.release import is_release
+from annotator.management.files import FilesCommand, counted
+
+if TYPE_CHECKING:
+    from annotator.models import Project
+    from annotator.models.import_reports import ImportReport
+
+
+class Command(FilesCommand):
+    help = "Import annotations, audio and metadata into a project. Running it again adds only what is new."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_input_arguments(parser)
+        parser.add_argument("--project", required=True, metavar="SLUG", help="created if it does not exist")
+        parser.add_argument("--annotator", default="", metavar="NAME", help="for readings that name nobody")
+        parser.add_argument("--dry-run", "--preview", action="store_true", help="say what would happen; store nothing")
+        parser.add_argument("--wait", action="store_true", help="prepare the audio now, without a worker")
+        parser.add_argument("--json", action="store_true", help="print the report as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if missing := next((path for path in options["paths"] if not path.exists()), None):
+            raise InputError(f"{missing}: there is no such file or folder")
+        if _is_release(options["paths"]):
+            self._load_release(options)
+            return
+        report = self._import(options)
+        if options["json"]:
+            self.print_json({"summary": report.summary(), **report.details()})
+        else:
+            self._print(report, options)
+        self.fail_for(report.failures)
+
+    def _import(self, options: dict[str, Any]) -> ImportReport:
+        from annotator.installation import prepare
+
+        prepare()
+        from django.db import transaction
+
+        from annotator.models import Project
+        from annotator.models.imports import Import, name_for
+
+        preview = options["dry_run"]
+        with transaction.atomic():  # A preview, or a mistake in the paths, must leave no project behind.
+            project = Project.objects.by_slug(options["project"], create=True)
+            transaction.set_rollback(True)
+        corpus = self.read_input(options, levels=project.levels)
+        if preview or not (corpus.songs or corpus.audio):
+            project = Project.objects.filter(slug=project.slug).first() or Project(pk=-1, slug=project.slug)
+        else:
+            project = self.open_project(project.slug, create=True)
+        name = name_for([path.resolve().name or "files" for path in options["paths"]])
+        annotator = short(options["annotator"], 100)
+        record = Import(project=project, name=name, format=options["source_format"] or "", annotator=annotator)
+        report = record.run(corpus, preview=preview, progress=lambda batches: self.progress(batches, "Importing"))
+        if record.pk:
+            record.conclude(report, preview=False)
+        if options["wait"] and not preview:
+            self._wait(project)
+        return report
+
+    def _wait(self, project: Project) -> None:
+        from annotator.tasks import runner
+
+        waiting = project.jobs.unfinished().filter(kind="prepare_audio").order_by("pk").values_list("pk", flat=True)
+        for job in self.progress(list(waiting), "Preparing audio"):
+            runner.run(job)
+
+    def _print(self, report: ImportReport, options: dict[str, Any]) -> None:
+        self.remark("skipped", report.skipped, options)
+        self.remark("note", report.notes, options)
+        self.remark("warning", report.warnings, options | {"verbose": True})
+        counts, preview = report.summary(), options["dry_run"]
+        if preview:
+            for song in report.songs if options["verbose"] else report.songs[:20]:
+                self.stdout.write(_line(song))
+            if len(report.songs) > 20 and not options["verbose"]:
+                self.stdout.write(f"{len(report.songs) - 20:,} more; --verbose lists them")
+        self.stdout.write(
+            f"{'Would add' if preview else 'Added'} {counted(counts['songs_added'], 'song')}, "
+            f"{counted(counts['readings_added'], 'annotation')} and {counted(counts['audio_added'], 'recording')} "
+            f"to '{options['project']}'; {counts['readings_revised']:,} revised, "
+            f"{counts['readings_unchanged']:,} already there"
+        )
+        if counts["audio_added"] and not (preview or options["wait"]):
+            self.stdout.write("The audio is prepared once `songform serve` or `songform worker` runs, or with --wait")
+
+    def _load_release(self, options: dict[str, Any]) -> None:
+        (path,) = options["paths"]
+        if options["dry_run"]:
+            self._say(options, f"Would load the release {path}, with its splits, ground truth and guidelines")
+            return
+        project = self.open_project(options["project"], create=True)
+        from annotator.models.releases import Release
+        from annotator.tasks import runner
+
+        with path.open("rb") as file:
+            job = Release.receive(project, File(file, path.name), by=None).job
+        if job:
+            runner.run(job.pk)
+            job.refresh_from_db()
+            if job.error:
+                raise InputError(f"{path}: {job.error}")
+        if options["wait"]:
+            self._wait(project)
+        self._say(options, f"Loaded the release {path}: '{project.slug}' has {counted(project.songs.count(), 'song')}")
+
+    def _say(self, options: dict[str, Any], text: str) -> None:
+        if options["json"]:
+            self.print_json({"release": text})
+        else:
+            self.stdout.write(text)
+
+
+def _is_release(paths: list[Path]) -> bool:
+    if len(paths) != 1 or paths[0].suffix.lower() != ".zip" or not paths[0].is_file():
+        return False
+    with paths[0].open("rb") as file:
+        return is_release(file)
+
+
+def _line(song: dict[str, Any]) -> str:
+    parts = [f"{verb} {', '.join(song[key])}" for verb, key in (("add", "added"), ("revise", "revised")) if song[key]]
+    parts += [f"attach {song['audio']}"] if song["audio"] else []
+    return f"{song['name']}{' (new)' if song['new'] else ''}: {'; '.join(parts) or 'fill in its details'}"
