@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from annotator.models.imports import Import
 from annotator.tasks import audio, campaigns, curation, files, runs, scores
 from annotator.tasks.kinds import JobKind
 
 JOBS: dict[str, JobKind] = {**audio.JOBS, **files.JOBS, **scores.JOBS, **runs.JOBS, **curation.JOBS, **campaigns.JOBS}
 
 #: Called about once an hour by the sweeper.
-CHORES: tuple[Callable[[], object], ...] = (*curation.CHORES,)
+CHORES: tuple[Callable[[], object], ...] = (*curation.CHORES, Import.discard_forgotten)
