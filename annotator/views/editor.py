@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from analysis.methods import DEFAULT_METHOD
 from annotator import access
-from annotator.models import Annotation, AudioState, Kind, Membership, Song
+from annotator.models import Annotation, AudioState, Kind, Revision, Song, User
 from annotator.models.annotations import EMPTY
+from annotator.models.proposals import proposal_of
 from annotator.views.base import Request
 
 
@@ -48,42 +48,60 @@ def editor(request: Request, pk: int) -> HttpResponse:
     return render(request, "editor/editor.html", {"annotation": annotation, "config": config})
 
 
-def editor_config(request: Request, annotation: Annotation) -> dict[str, Any]:
-    """All that the page's script starts from. A view that builds on the editor changes this before rendering it."""
-    song, project = annotation.song, annotation.song.project
-    member, aids = access.membership(request.user, project), access.aids(request.user, song)
-    revision, editable = access.shown_revision(member, annotation), access.may_edit(member, annotation)
-    access.expose(request.user, [annotation])
+def own_config(annotation: Annotation) -> dict[str, Any]:
+    """What the page's script starts from, for the annotation's author and with no addresses yet."""
+    project = annotation.song.project
     return {
-        "title": str(song),
-        "author": access.display_name(member, annotation),
-        "editable": editable,
+        "title": str(annotation.song),
+        "author": "You",
+        "editable": True,
         "state": annotation.state,
-        "number": revision.number if revision else 0,
-        "structure": revision.data if revision else EMPTY.to_dict(),
-        "active_seconds": annotation.active_seconds if editable else 0,
+        **_content(annotation.head),
+        "active_seconds": annotation.active_seconds,
         # Ids start again in a new installation at the same address; with the time of creation they do not clash.
-        "copy_name": f"{annotation.pk}.{annotation.created_at.timestamp():.0f}.{request.user.pk}",
-        "duration": song.duration,
+        "copy_name": f"{annotation.pk}.{annotation.created_at.timestamp():.0f}",
+        "duration": annotation.song.duration,
         "scheme": {"levels": project.levels, "nested": project.require_nesting, "vocabulary": project.vocabulary},
-        "proposal": _proposal(member, song) if aids.proposals and editable else None,
-        "urls": _urls(annotation, aids),
+        "proposal": None,
+        "urls": {},
         "crowd": False,
+        "anonymous": False,
         "markers": [],
         "back": project.get_absolute_url(),
-        "next": None if annotation.kind == Kind.HUMAN else song.get_absolute_url(),
+        "next": None,
         "submit_label": "Submit",
     }
 
 
-def _proposal(member: Membership, song: Song) -> dict[str, Any] | None:
+def editor_config(request: Request, annotation: Annotation) -> dict[str, Any]:
+    """The same for a member of the project. A view that builds on the editor changes this before rendering it."""
+    song = annotation.song
+    member, aids = access.membership(request.user, song.project), access.aids(request.user, song)
+    editable = access.may_edit(member, annotation)
+    access.expose(request.user, [annotation])
+    config = own_config(annotation)
+    if not access.sees_drafts(member, annotation):
+        config |= {**_content(annotation.submitted), "state": "submitted", "active_seconds": 0}
+    return config | {
+        "author": access.display_name(member, annotation),
+        "editable": editable,
+        "copy_name": f"{config['copy_name']}.{request.user.pk}",
+        "proposal": _proposal(request.user, song) if aids.proposals and editable else None,
+        "urls": _urls(annotation, aids),
+        "next": None if annotation.kind == Kind.HUMAN else song.get_absolute_url(),
+    }
+
+
+def _content(revision: Revision | None) -> dict[str, Any]:
+    return {"number": revision.number if revision else 0, "structure": revision.data if revision else EMPTY.to_dict()}
+
+
+def _proposal(user: User, song: Song) -> dict[str, Any] | None:
     """Only its address: fetching it is what counts as having seen it."""
-    proposals = access.annotations(member.user).filter(song=song, kind=Kind.ALGORITHM).counted()
-    best = proposals.order_by(Case(When(name=DEFAULT_METHOD, then=0), default=1), "pk").first()
-    if best is None:
+    if (proposal := proposal_of(song)) is None:
         return None
-    seen = member.assigned_only or song.exposures.filter(user=member.user, kind=Kind.ALGORITHM).exists()
-    return {"url": reverse("api-annotation-detail", args=[best.pk]), "seen": seen}
+    seen = song.exposures.filter(user=user, kind=Kind.ALGORITHM).exists()
+    return {"url": reverse("api-annotation-detail", args=[proposal.pk]), "seen": seen}
 
 
 def _urls(annotation: Annotation, aids: access.Aids) -> dict[str, str | None]:

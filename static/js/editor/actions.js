@@ -32,7 +32,7 @@ function playing(editor) {
     { keys: ["t"], name: "Go to a time", run: () => askTime(editor) },
     { keys: ["l"], name: "Loop the selected segment", icon: "loop", state: () => ({ pressed: Boolean(player.loop) }), run: () => editor.toggleLoop() },
     { keys: ["<"], name: "Slower, at the same pitch", icon: "slower", run: speed(-1) },
-    { keys: ["="], name: "Normal speed", button: "1×", state: () => ({ text: `${player.rate}×` }), run: () => (player.rate = 1) },
+    { keys: [], name: "Normal speed", button: "1×", state: () => ({ text: `${player.rate}×` }), run: () => (player.rate = 1) },
     { keys: [">"], name: "Faster, at the same pitch", icon: "faster", run: speed(1) },
   ];
 }
@@ -49,7 +49,7 @@ function viewing(editor) {
     urls.spectrogram && { keys: ["w"], name: "Spectrogram or waveform", button: "Spectrogram", state: () => ({ pressed: Boolean(stage.spectrogram) }), run: () => editor.toggleSpectrogram() },
     urls.similarity && { keys: ["m"], name: "Similarity matrix", button: "Similarity", state: () => ({ pressed: !editor.matrixPanel.hidden }), run: () => editor.toggleMatrix() },
     { keys: ["-"], name: "Zoom out", icon: "out", repeats: true, run: zoom(0.5) },
-    { keys: ["+"], name: "Zoom in", icon: "in", repeats: true, run: zoom(2) },
+    { keys: ["+", "="], name: "Zoom in", icon: "in", repeats: true, run: zoom(2) },
     { keys: ["Mod+z"], name: "Undo", icon: "undo", edits: true, repeats: true, run: () => editor.following(() => session.undo()) },
     { keys: ["Mod+Shift+z", "Mod+y"], name: "Redo", icon: "redo", edits: true, repeats: true, run: () => editor.following(() => session.redo()) },
   ];
@@ -147,16 +147,18 @@ function general(editor) {
   ];
 }
 
-/** The four large controls of crowd mode. */
-export function crowdActions(editor) {
-  const { session, player } = editor;
+/** The four large controls of crowd mode and, if a proposal is shown, a way to start from it. */
+export function crowdGroups(editor) {
+  const { session, player, proposal } = editor;
   const play = () => ({ text: player.playing ? "Pause" : "Play", icon: player.playing ? "pause" : "play" });
-  return [
+  const controls = [
     { keys: ["Space"], name: "Play or pause", button: "Play", icon: "play", state: play, run: () => player.toggle() },
     { keys: ["s"], name: "Mark a change: a new part begins here", button: "Mark a change", icon: "cut", primary: true, run: tap(editor, session.levelName) },
     { keys: ["e"], name: "Name this part", button: "Name this part", icon: "tag", run: () => askLikeness(editor) },
     { keys: ["Backspace"], name: "Remove mark: join this part to the one before", button: "Remove mark", icon: "reject", run: () => session.removeBoundary() },
   ];
+  const adopt = { keys: ["p"], name: "Start from the suggestion", button: "Start from the suggestion", run: () => proposal.require(() => proposal.adopt()) };
+  return [{ title: "Controls", bar: "tools", actions: controls }, { title: "Suggestion", bar: "extension", actions: proposal ? [adopt] : [] }];
 }
 
 /** [{title, bar, actions}], where `bar` names the toolbar. Someone who may only look gets nothing that edits. */

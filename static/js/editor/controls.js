@@ -106,6 +106,8 @@ export class Controls {
 }
 
 function isForControl(target, name) {
+  // The focus stays in a dialog for a moment after it has closed.
+  if (target.closest("dialog")) return false;
   if (target.matches(TYPING)) return true;
   if (name === "Space" || name === "Enter") return target.matches(PRESSABLE);
   return name.startsWith("Arrow") && Boolean(target.closest(".segments"));

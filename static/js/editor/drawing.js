@@ -38,7 +38,8 @@ export function drawRuler(scene) {
   for (const { time, text } of ticks(view.start, view.end, view.width / 80)) {
     line(scene, view.x(time), 6, RULER, theme.rule);
     context.fillStyle = theme.quiet;
-    context.fillText(text, Math.round(view.x(time)) + 4, 15);
+    const left = Math.round(view.x(time)) + 4;
+    if (left + context.measureText(text).width <= view.width) context.fillText(text, left, 15);
   }
 }
 
@@ -142,4 +143,15 @@ export function drawColours(scene, level, top, height, alpha) {
     if (segment.label) context.fillRect(left, top, Math.max(1, right - left - 1), height);
   }
   context.globalAlpha = 1;
+}
+
+/** On an empty canvas: a picture of the waveform in the colours of a level's labels, on a pale ground of the same. */
+export function drawTinted(scene, wave, level, top, bottom, ground = 0.12) {
+  const { context, view } = scene;
+  context.drawImage(wave, 0, 0, view.width, bottom);
+  context.globalCompositeOperation = "source-atop";
+  drawColours(scene, level, top, bottom - top, 0.8);
+  context.globalCompositeOperation = "destination-over";
+  drawColours(scene, level, top, bottom - top, ground);
+  context.globalCompositeOperation = "source-over";
 }

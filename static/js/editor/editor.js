@@ -4,7 +4,7 @@ import { ApiError, get } from "../lib/api.js";
 import { Player } from "../lib/player.js";
 import { clamp, clock } from "../lib/time.js";
 import { loadPeaks } from "../lib/waveform.js";
-import { actionGroups, crowdActions } from "./actions.js";
+import { actionGroups, crowdGroups } from "./actions.js";
 import { Click } from "./click.js";
 import { Controls } from "./controls.js";
 import { Keeper } from "./keeper.js";
@@ -181,7 +181,7 @@ class Editor {
     const groups = actionGroups(this);
     if (!this.config.crowd || this.session.readOnly) return groups;
     const plain = groups.map((group) => (group.bar === "tools" ? { ...group, bar: null } : group));
-    return [...plain, { title: "Controls", bar: "tools", actions: crowdActions(this) }];
+    return [...plain, ...crowdGroups(this)];
   }
 
   #panelMarkers() {
@@ -233,7 +233,7 @@ class Editor {
     if (!player.playing) return;
     if (last >= stage.view.start && last <= stage.view.end && stage.view.end < player.duration && time > stage.view.end) stage.reveal(time, 0.02);
     const { end } = session.span;
-    const busy = player.inPassage || player.loop || stage.preview || document.activeElement.closest(".segments, dialog");
+    const busy = player.inPassage || player.loop || stage.preview || document.activeElement.closest(".segments, dialog[open]");
     if (last < end && time >= end && time - last < 1 && !busy) session.selectAt(time);
   }
 

@@ -11,6 +11,7 @@ export class Proposal {
 
   constructor(editor, { url, seen }) {
     Object.assign(this, { editor, url, seen, session: editor.session });
+    this.session.subscribe(() => this.#current && this.#point(null));
     if (seen) editor.attempt(() => this.#load());
   }
 
@@ -48,7 +49,6 @@ export class Proposal {
   adopt() {
     const { session } = this;
     session.commit(adopted(this.structure, session.scheme), "Started from the proposal", { level: session.scheme.levels[0], time: 0 });
-    this.#point(null);
   }
 
   async #load() {

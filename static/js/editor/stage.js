@@ -2,7 +2,7 @@
 
 import { el, freshContext, onAppearance } from "../lib/dom.js";
 import { drawWaveform } from "../lib/waveform.js";
-import { RULER, drawBand, drawColours, drawCurve, drawCuts, drawGrid, drawLane, drawPin, drawRuler } from "./drawing.js";
+import { RULER, drawBand, drawCurve, drawCuts, drawGrid, drawLane, drawPin, drawRuler, drawTinted } from "./drawing.js";
 import { Viewport } from "./logic/viewport.js";
 
 /** Seconds on screen at first: all of a song, a part of anything longer. */
@@ -30,7 +30,11 @@ export class Stage {
     for (const part of ["overview", "surface", "signal", "marks", "names", "playhead", "locator", "lens"]) {
       this[part] = root.querySelector(`.stage-${part}`);
     }
-    this.outline = document.createElement("canvas");
+    [this.outline, this.wave] = [el("canvas"), el("canvas")];
+    document.fonts.ready.then(() => {
+      this.#backdrop = [];
+      this.invalidate();
+    });
     onAppearance(this.surface, () => this.#restyle());
     this.fit();
   }
@@ -137,7 +141,7 @@ export class Stage {
     const scene = { context: freshContext(this.signal, view.width, theme.signal), view, theme };
     drawRuler(scene);
     if (spectrogram) spectrogram.draw(scene, RULER, theme.signal - RULER);
-    else wave(scene.context, view, RULER + 4, theme.signal - RULER - 8);
+    else wave(freshContext(this.wave, view.width, theme.signal), view, RULER + 4, theme.signal - RULER - 8);
     drawGrid(scene, this.session.grid, theme.signal);
   }
 
@@ -145,7 +149,7 @@ export class Stage {
     const { session, theme, view, height } = this;
     const scene = { context: freshContext(this.marks, view.width, height), view, theme };
     const active = structure.levels.find(({ name }) => name === session.levelName);
-    if (!this.spectrogram) drawColours(scene, structure.levels[0], RULER, theme.signal - RULER, 0.16);
+    if (!this.spectrogram) drawTinted(scene, this.wave, structure.levels[0], RULER, theme.signal);
     if (this.player.loop) drawBand(scene, this.player.loop, 0, RULER, theme.accent, 0.25);
     for (const level of new Set([structure.levels[0], active])) drawCuts(scene, level, theme.signal, 0.45);
     for (const row of this.rows) {
@@ -164,9 +168,7 @@ export class Stage {
   #drawOverview(level) {
     const { whole, view, theme } = this;
     const height = this.overview.clientHeight;
-    const context = freshContext(this.overview, whole.width, height);
-    drawColours({ context, view: whole, theme }, level, 0, height, 0.75);
-    if (this.peaks) context.drawImage(this.outline, 0, 0, whole.width, height);
+    drawTinted({ context: freshContext(this.overview, whole.width, height), view: whole, theme }, this.outline, level, 0, height, 0.3);
     this.lens.hidden = view.span >= whole.span;
     Object.assign(this.lens.style, { left: `${whole.x(view.start)}px`, width: `${whole.x(view.span)}px` });
   }

@@ -19,6 +19,7 @@ function explanation({ autosave: { state, error }, kept, config }) {
   if (state === "offline") return [`The server cannot be reached. ${safety} and will be sent when it is back. You can go on working.`];
   if (state === "refused") return [`The server refused the last edit: ${error.message} ${safety}.`];
   if (state !== "signed-out") return [];
+  if (!config.urls.login) return [`Your session has ended. Open your study link again in a new tab. ${safety} and will then be sent.`];
   const link = el("a", { href: config.urls.login, target: "_blank", rel: "noopener" }, "Sign in again in a new tab");
   return [error.status === 403 ? `${error.message} ` : "Your login has expired. ", link, `. ${safety} and will then be sent.`];
 }

@@ -2,7 +2,6 @@
 
 import { csrfToken } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { clock } from "../lib/time.js";
 import { send } from "./keeper.js";
 import { Refusal, levelNamed, segmentAt } from "./logic/structure.js";
 
@@ -11,10 +10,12 @@ const LISTED = 50;
 export class Submission {
   #busy = false;
   #visited = null;
+  #open = [];
 
   constructor(editor) {
     this.editor = editor;
     this.panel = editor.root.querySelector(".problems");
+    editor.session.subscribe(({ edited }) => edited && this.#open.length && this.#list());
   }
 
   async submit() {
@@ -44,11 +45,23 @@ export class Submission {
 
   /** Asking again without having mended a problem goes on to the next one. */
   #show(problems) {
-    const item = (problem) => el("li", {}, el("button", { type: "button", class: "link", onclick: () => this.#visit(problem) }, clock(problem.time)), " ", problem.message);
-    this.panel.querySelector("ol").replaceChildren(...problems.slice(0, LISTED).map(item));
-    this.panel.hidden = false;
+    this.#open = problems.map((problem) => ({ problem, segment: this.#segmentOf(problem) }));
+    this.#list();
     const index = (problems.findIndex((problem) => JSON.stringify(problem) === this.#visited) + 1) % problems.length;
     this.#visit(problems[index], problems.length > 1 ? `Problem ${index + 1} of ${problems.length}: ` : "One problem: ");
+  }
+
+  #segmentOf({ level: name, time }) {
+    const level = levelNamed(this.editor.session.structure, name);
+    return level?.segments[segmentAt(level, time)];
+  }
+
+  /** A problem leaves the list once its segment has been changed. */
+  #list() {
+    const left = this.#open.filter(({ problem, segment }) => this.#segmentOf(problem) === segment);
+    const item = ({ problem }) => el("li", {}, el("button", { type: "button", class: "quiet", onclick: () => this.#visit(problem) }, problem.message));
+    this.panel.querySelector("ol").replaceChildren(...left.slice(0, LISTED).map(item));
+    this.panel.hidden = left.length === 0;
   }
 
   #visit(problem, prefix = "") {

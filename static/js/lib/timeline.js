@@ -161,7 +161,7 @@ export class Timeline {
     for (const { time, text } of ticks(start, end, width / 80)) {
       const x = Math.round(((time - start) / (end - start)) * width);
       context.fillRect(x, 4, 1, 14);
-      context.fillText(text, x + 4, 15);
+      if (x + 4 + context.measureText(text).width <= width) context.fillText(text, x + 4, 15);
     }
     const height = this.canvas.clientHeight - 26;
     if (this.#peaks) drawWaveform(context, this.#peaks, { start, end, width, height, top: 22, colour: color });

@@ -39,9 +39,9 @@ export function drawWaveform(context, peaks, { start, end, width, height, top = 
   }
   context.save();
   context.fillStyle = colour;
-  context.globalAlpha = 0.3;
+  context.globalAlpha = 0.4;
   context.fill(loudest);
-  context.globalAlpha = 0.75;
+  context.globalAlpha = 0.9;
   context.fill(usual);
   context.restore();
 }

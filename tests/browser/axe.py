@@ -1,0 +1,26 @@
+"""Accessibility checks with axe-core, which `npm ci` installs."""
+
+from pathlib import Path
+
+import pytest
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+
+_RUN = """async (rules) => {
+  const { violations } = await axe.run({ resultTypes: ["violations"], ...(rules && { runOnly: rules }) });
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ target, any }) => `${id}: ${target} ${any[0]?.message ?? ""}`));
+}"""
+
+
+def serious_findings(page):
+    """What axe-core finds serious or critical on the page as it stands, and in the contrast of its dark colours."""
+    if not AXE.exists():
+        pytest.skip("axe-core is not installed: run `npm ci`")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE.read_text(encoding="utf-8") + ";null")
+    page.emulate_media(color_scheme="dark")
+    dark = page.evaluate(_RUN, ["color-contrast"])
+    page.emulate_media(color_scheme="light")
+    return page.evaluate(_RUN, None) + [f"dark {finding}" for finding in dark]
