@@ -3,41 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import re
-from typing import IO, Any
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponse
 from django.http.response import HttpResponseBase
 
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
-
-
-class _Slice(io.RawIOBase):
-    """Part of a file, seekable, so that waitress sends it from its own loop and a paused download holds no thread."""
-
-    def __init__(self, file: IO[bytes], start: int, length: int) -> None:
-        self._file, self._start, self._length = file, start, length
-        file.seek(start)
-
-    def seekable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._file.tell() - self._start
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._file.seek(self._start + offset + (0, self.tell(), self._length)[whence])
-        return self.tell()
-
-    def read(self, size: int = -1) -> bytes:
-        left = max(self._length - self.tell(), 0)
-        return self._file.read(left if size < 0 else min(size, left))
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
 
 
 def _wanted(header: str, size: int) -> range | None:
@@ -55,24 +28,22 @@ def _wanted(header: str, size: int) -> range | None:
 
 def stored_file(request: Any, name: str, content_type: str, *, download_as: str = "") -> HttpResponseBase:
     """A response for a file in storage whose content never changes under its name. Check access first."""
+    storage: Any = default_storage
     try:
-        file = default_storage.open(name)
+        size = storage.size(name)
     except FileNotFoundError as error:
         raise Http404("The file is not there.") from error
-    size = file.size
     tag = f'"{hashlib.sha256(name.encode()).hexdigest()[:24]}-{size}"'
     headers = {"ETag": tag, "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache"}
     part = _wanted(request.headers.get("Range", ""), size) if request.headers.get("If-Range", tag) == tag else None
     if tag in request.headers.get("If-None-Match", ""):
-        file.close()
         return HttpResponse(status=304, headers=headers)
     if part is not None and not part:
-        file.close()
         return HttpResponse(status=416, headers={**headers, "Content-Range": f"bytes */{size}"})
     if part:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
     return FileResponse(
-        _Slice(file, part.start, len(part)) if part else _Slice(file, 0, size),
+        storage.open_part(name, part or range(size)),
         status=206 if part else 200,
         content_type=content_type,
         headers=headers,

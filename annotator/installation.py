@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+from analysis.errors import InputError
+
 
 def data_dir() -> Path:
     chosen = os.environ.get("SONGFORM_DATA_DIR")
@@ -33,16 +35,30 @@ def secret_key(folder: Path) -> str:
     return path.read_text().strip()
 
 
-def prepare() -> None:
-    """Set up Django and bring the database up to date."""
+def connect() -> None:
+    """Set up Django and reach the database, or say in one line why not."""
     import django
     from django.apps import apps
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.files.storage import storages
+    from django.db import DatabaseError, connection
 
-    if not apps.ready:
-        django.setup()
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, skip_checks=True)
+    try:
+        if not apps.ready:
+            django.setup()
+        storages["default"]
+        connection.ensure_connection()
+    except ImproperlyConfigured as error:
+        hint = "PostgreSQL and S3 need the extras `postgres` and `s3`"
+        raise InputError(f"the settings cannot be used: {str(error).splitlines()[0].rstrip('.')} ({hint})") from error
+    except DatabaseError as error:
+        name = connection.settings_dict["NAME"]
+        raise InputError(f"the database {name} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+def prepare() -> None:
+    """Set up Django and bring the database up to date."""
+    connect()
+    from annotator import schema
+
+    schema.upgrade()

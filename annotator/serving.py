@@ -1,43 +1,23 @@
-"""The web server and the worker processes beside it."""
+"""The web server."""
 
 from __future__ import annotations
 
+import gc
 import os
-import signal
 import socket
-import subprocess
-import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import tempfile
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from django.conf import settings
 
 from analysis.errors import InputError
 
 QUEUES = ("uploads", "scores", "analysis")
+THREADS = 8
+CONNECTIONS = 2000
 
-
-@contextmanager
-def workers(queues: Sequence[str] = QUEUES) -> Iterator[None]:
-    """Keep one worker process running for each of `queues`. They end with this process, however it ends."""
-    stopping = threading.Event()
-    for queue in queues:
-        threading.Thread(target=_keep_worker, args=(queue, stopping), daemon=True).start()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    try:
-        yield
-    finally:
-        stopping.set()
-
-
-def _keep_worker(queue: str, stopping: threading.Event) -> None:
-    command = [sys.executable, "-P", "-m", "annotator.worker", queue]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "C_FORCE_ROOT": "1"}
-    while not stopping.is_set():
-        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True) as child:
-            child.wait()
-        stopping.wait(1)
+_EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -53,27 +33,74 @@ def address(listener: socket.socket | None = None) -> str:
     if settings.PUBLIC_URL:
         return settings.PUBLIC_URL
     host, port = listener.getsockname()[:2] if listener else ("127.0.0.1", 8000)
-    host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return f"http://{host}:{port}"
+    return f"http://{'127.0.0.1' if host in _EVERY_INTERFACE else _bracketed(host)}:{port}"
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def allow_host(host: str) -> None:
+    """Answer to the name given as --host, or to this machine's names if that means all of its addresses."""
+    machine = socket.gethostname()
+    for name in (machine, f"{machine}.local") if host in _EVERY_INTERFACE else (_bracketed(host),):
+        if name not in settings.ALLOWED_HOSTS:
+            settings.ALLOWED_HOSTS.append(name)
 
 
 def serve(listener: socket.socket, ready: Callable[[], None], *, queues: Sequence[str] = QUEUES) -> None:
-    """Serve until interrupted. `ready` is called once requests can be answered."""
+    """Serve until interrupted, with a worker for each of `queues`. `ready` is called once requests can be answered."""
     from django.urls import get_resolver
-    from waitress import create_server
 
-    from annotator.wsgi import application
+    from annotator.supervisor import workers
 
+    settings.SCRATCH_DIR.mkdir(exist_ok=True)
+    tempfile.tempdir = str(settings.SCRATCH_DIR)
+    server = _server(listener)
     get_resolver().url_patterns  # noqa: B018  Imports every view now, so that the first visitor does not wait.
-    server = create_server(
-        application,
-        sockets=[listener],
-        threads=8,
-        connection_limit=1000,
-        asyncore_use_poll=True,
-        max_request_body_size=settings.MAX_UPLOAD_BYTES + 2**20,
-        ident="Songform",
-    )
+    gc.freeze()  # Otherwise each full collection walks all that was imported, and every request waits.
     with workers(queues):
         ready()
         server.run()
+
+
+def _server(listener: socket.socket) -> Any:
+    from waitress import create_server
+    from waitress.channel import HTTPChannel
+
+    from annotator.wsgi import application
+
+    class Channel(HTTPChannel):
+        def __init__(self, server: Any, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
+            allow_host(sock.getsockname()[0])  # An address at which a visitor reached this machine is its own.
+            super().__init__(server, sock, *args, **kwargs)
+
+    proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"}}
+    server = create_server(
+        application,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=_connection_limit(),
+        asyncore_use_poll=True,
+        recv_bytes=2**18,
+        max_request_body_size=settings.MAX_UPLOAD_BYTES + 2**20,
+        outbuf_high_watermark=2**32,  # A slow reader's export waits on the disk, and does not hold a thread.
+        url_scheme="https" if settings.HTTPS else "http",
+        ident="Songform",
+        **(proxy if settings.TRUSTED_PROXY else {}),
+    )
+    server.channel_class = Channel
+    return server
+
+
+def _connection_limit() -> int:
+    """Each connection may hold a file as well as its socket, and the usual allowance of 256 or 1,024 is too few."""
+    if os.name != "posix":
+        return 500  # What select() can watch there.
+    import resource
+
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 3 * CONNECTIONS if most == resource.RLIM_INFINITY else min(3 * CONNECTIONS, most)
+    if 0 <= allowed < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+    return wanted // 3

@@ -1,11 +1,14 @@
 """Settings, all from the environment. The defaults suit one machine with no other service; see docs/deployment.md."""
 
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
+from analysis.errors import InputError
 from annotator import installation
 
 env = environ.Env()
@@ -18,11 +21,22 @@ DEBUG = env.bool("SONGFORM_DEBUG", False)
 SECRET_KEY = env.str("SONGFORM_SECRET_KEY", "") or installation.secret_key(DATA_DIR)
 
 #: The address that people use, if it is not this machine's loopback.
-PUBLIC_URL = env.str("SONGFORM_URL", "").rstrip("/")
+PUBLIC_URL = env.str("SONGFORM_URL", "").strip().rstrip("/").lower()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SONGFORM_ALLOWED_HOSTS", default=[])]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    if not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
+        raise InputError(f"SONGFORM_URL: '{PUBLIC_URL}' must be like https://songform.example.org, with no path")
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(PUBLIC_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+HTTPS = PUBLIC_URL.startswith("https://")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 180 * 86400 if HTTPS else 0
+# HSTS for subdomains, and preloading, would bind other sites than this one; they are for the domain's owner to set.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+#: The only peer whose X-Forwarded-For and X-Forwarded-Proto are believed.
+TRUSTED_PROXY = env.str("SONGFORM_TRUSTED_PROXY", "") or ("127.0.0.1" if HTTPS else "")
 
 INSTALLED_APPS = [
     "annotator",
@@ -41,6 +55,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "annotator.middleware.AddressMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -51,6 +66,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "annotator.middleware.TroubleMiddleware",
     "annotator.middleware.InputErrorMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
@@ -83,12 +99,16 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 10, **DATABASES["default"].get("OPTIONS", {})}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 #: Empty means the embedded queue: workers take their jobs from the Job table.
 BROKER_URL = env.str("CELERY_BROKER_URL", "")
+#: Multiplies every job's time limit.
+JOB_TIME_FACTOR = env.float("SONGFORM_JOB_TIME_FACTOR", 1)
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -96,11 +116,24 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = DEBUG
 WHITENOISE_MAX_AGE = 0
 
-MEDIA_ROOT = DATA_DIR / "files"
-STORAGES = {
+MEDIA_ROOT = Path(env.str("SONGFORM_FILES_DIR", "") or DATA_DIR / "files").expanduser().resolve()
+#: Uploads in transit and jobs' scratch files. The system's own folder is often small, or held in memory.
+SCRATCH_DIR = DATA_DIR / "scratch"
+STORAGES: dict[str, dict[str, object]] = {
     "default": {"BACKEND": "annotator.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if env.str("SONGFORM_S3_BUCKET", ""):
+    _bucket, _, _prefix = env.str("SONGFORM_S3_BUCKET").removeprefix("s3://").partition("/")
+    STORAGES["default"] = {
+        "BACKEND": "annotator.s3.BucketStorage",
+        "OPTIONS": {
+            "bucket_name": _bucket,
+            "location": _prefix.strip("/"),
+            "endpoint_url": env.str("SONGFORM_S3_ENDPOINT", "") or None,
+            "max_memory_size": 16 * 2**20,
+        },
+    }
 
 MAX_UPLOAD_BYTES = env.int("SONGFORM_MAX_UPLOAD_MB", 4096) * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
@@ -128,7 +161,10 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 MAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
 globals().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
+EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("SONGFORM_FROM_EMAIL", "songform@localhost")
+
+PROLIFIC_KEYS_URL = env.str("SONGFORM_PROLIFIC_KEYS_URL", "https://api.prolific.com/.well-known/study/jwks.json")
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

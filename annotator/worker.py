@@ -1,104 +1,122 @@
-"""A Celery worker for one queue. `python -m annotator.worker QUEUE` runs until its standard input closes."""
+"""A Celery worker for one queue, started by `annotator.supervisor`.
+
+It writes "ID ATTEMPT KIND" to its standard output when it starts a job and an empty line when it is done with it,
+and ends when its standard input closes.
+"""
 
 import logging
 import os
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from datetime import timedelta
+from typing import TextIO
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import connection
 from django.utils import timezone
 
-from annotator.celery import RUN_JOB, app
-
 POLL_SECONDS = 0.2
-SWEEP_SECONDS = 5
 CHORE_SECONDS = 3600
-RESEND_AFTER = timedelta(seconds=30)
+#: With a broker, a job that has waited this long beside an idle worker has lost its message.
+OVERDUE = timedelta(seconds=3)
 
 logger = logging.getLogger(__name__)
-_idle = threading.Event()
 
 
-@app.task(name=RUN_JOB)
-def run_job(pk: int) -> None:
-    from annotator.tasks import runner
+class Worker:
+    def __init__(self, queue: str, supervisor: TextIO) -> None:
+        from annotator.celery import RUN_JOB, app
 
-    try:
-        runner.run(pk)
-    finally:
-        _idle.set()
+        self.queue, self.supervisor, self.app = queue, supervisor, app
+        self.one_at_a_time, self.handled = threading.Lock(), threading.Event()
+
+        @app.task(name=RUN_JOB, lazy=False)
+        def task(pk: int) -> None:
+            self.run_job(pk)
+
+        self.task = task
+
+    def run_job(self, pk: int) -> None:
+        from annotator.models import Job
+        from annotator.tasks import runner
+
+        with self.one_at_a_time:
+            try:
+                if job := Job.objects.claim(pk):
+                    print(job.pk, job.attempt, job.kind, file=self.supervisor, flush=True)
+                    runner.perform(job)
+            finally:
+                print(file=self.supervisor, flush=True)
+                self.handled.set()
+
+    def feed(self) -> None:
+        """Look in the Job table, which is the whole embedded queue and the stand-in for a broker that is lost."""
+        from annotator.models import Job, JobState
+
+        waiting = Job.objects.filter(state=JobState.QUEUED, queue=self.queue).order_by("id")
+        if settings.BROKER_URL:
+            waiting = waiting.filter(created_at__lt=timezone.now() - OVERDUE)
+        pk = waiting.values_list("pk", flat=True).first()
+        if pk is None:
+            time.sleep(OVERDUE.total_seconds() if settings.BROKER_URL else POLL_SECONDS)
+        elif settings.BROKER_URL:
+            self.run_job(pk)
+        else:
+            self.handled.clear()
+            self.task.apply_async([pk], queue=self.queue)
+            self.handled.wait()
+
+    def start(self) -> None:
+        repeat(self.feed, 0)
+        if self.queue == "scores":
+            from annotator import housekeeping, tasks
+
+            for chore in (*housekeeping.CHORES, *tasks.CHORES):
+                repeat(chore, CHORE_SECONDS)
+        alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        self.app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={self.queue}", *alone])
 
 
-def _feed(queue: str) -> None:
-    """The embedded queue: hand Celery the oldest waiting job, and wait until it is done."""
-    from annotator.models import Job, JobState
+def repeat(work: Callable[[], object], pause: float) -> None:
+    """Call `work` again and again in a thread, whatever it raises."""
 
-    waiting = Job.objects.filter(state=JobState.QUEUED, queue=queue).order_by("id")
-    if pk := waiting.values_list("pk", flat=True).first():
-        _idle.clear()
-        run_job.apply_async([pk], queue=queue)
-        _idle.wait()
-    else:
-        time.sleep(POLL_SECONDS)
-
-
-def _resend(queue: str) -> None:
-    """Announce the oldest waiting jobs again, in case the broker lost their messages. A repeat is harmless."""
-    from annotator.models import Job, JobState
-
-    overdue = Job.objects.filter(state=JobState.QUEUED, queue=queue, created_at__lt=timezone.now() - RESEND_AFTER)
-    for job in overdue.order_by("id")[:20]:
-        job.announce()
-
-
-def _do_chores() -> None:
-    from annotator.tasks import CHORES
-
-    for chore in CHORES:
-        chore()
-
-
-def _repeat(work: Callable[..., object], pause: float, *arguments: str) -> None:
     def loop() -> None:
         while True:
             try:
-                work(*arguments)
-            except Exception:
-                logger.exception("%s failed and will be tried again", work.__name__)
-                close_old_connections()
+                work()
+            except Exception as error:
+                logger.error("%s failed and will be tried again: %r", work.__name__, error)
+                connection.close()
                 time.sleep(1)
+            if pause > settings.DATABASES["default"]["CONN_MAX_AGE"]:
+                connection.close()
             time.sleep(pause)
 
     threading.Thread(target=loop, daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    sys.stdin.buffer.raw.read()  # type: ignore[attr-defined]
+def _exit_with_supervisor() -> None:
+    os.read(0, 1)
     os._exit(0)
 
 
 def main(queue: str) -> None:
     import django
 
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(10 if queue == "analysis" else 5)
+    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    supervisor = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # What libraries print must not pass for a report.
+    # Celery's warning about root is about pickled messages, which it does not accept here.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
+    os.environ.update(C_FORCE_ROOT="1", CELERY_SKIP_CHECKS="1")
     django.setup()
-    from annotator.tasks import runner
-
-    _repeat(runner.sweep, SWEEP_SECONDS)
-    if queue == "scores":
-        _repeat(_do_chores, CHORE_SECONDS)
-    if settings.BROKER_URL:
-        _repeat(_resend, RESEND_AFTER.total_seconds(), queue)
-    else:
-        _repeat(_feed, 0, queue)
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={queue}", "--loglevel=WARNING", *alone])
+    worker = Worker(queue, supervisor)
+    if hasattr(os, "nice"):
+        os.nice(10 if queue == "analysis" else 2)
+    worker.start()
 
 
 if __name__ == "__main__":

@@ -8,9 +8,11 @@ import tempfile
 os.environ["SONGFORM_DATA_DIR"] = tempfile.mkdtemp(prefix="songform-test-")
 atexit.register(shutil.rmtree, os.environ["SONGFORM_DATA_DIR"], ignore_errors=True)
 os.environ.setdefault("NUMBA_CACHE_DIR", os.path.join(tempfile.gettempdir(), "songform-test-numba"))
-# Tests must never reach the database or broker of a real installation.
+# Tests must never reach the database, broker or files of a real installation.
 os.environ["DATABASE_URL"] = os.environ.get("SONGFORM_TEST_DATABASE_URL", "")
-os.environ["CELERY_BROKER_URL"] = ""
+for _name in ("CELERY_BROKER_URL", "EMAIL_URL", "SONGFORM_URL", "SONGFORM_FILES_DIR", "SONGFORM_S3_BUCKET"):
+    os.environ[_name] = ""
+os.environ["SONGFORM_PROLIFIC_KEYS_URL"] = ""
 
 from annotator.settings import *  # noqa: E402, F403
 from annotator.settings import ALLOWED_HOSTS, DATA_DIR, DATABASES  # noqa: E402
@@ -20,5 +22,5 @@ PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, not memory, so that threads see each other's writes and wait for each other's locks.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
-    DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 DATABASES["default"]["CONN_MAX_AGE"] = 0

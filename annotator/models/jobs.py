@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import socket
 from collections.abc import Iterator
@@ -19,9 +18,7 @@ if TYPE_CHECKING:
     from annotator.models import Project, Song, User
 
 LEASE = timedelta(seconds=60)
-MAX_ATTEMPTS = 3
-
-logger = logging.getLogger(__name__)
+MAX_CRASHES = 3
 
 
 class Superseded(Exception):
@@ -51,13 +48,13 @@ class JobQuerySet(models.QuerySet["Job"]):
     def cancel(self) -> int:
         return self.unfinished().update(state=JobState.CANCELLED, finished_at=timezone.now())
 
-    def claim(self, pk: int) -> Job | None:
+    def claim(self, pk: int, lease: timedelta = LEASE) -> Job | None:
         """Take a queued job. Of several workers that try, one succeeds."""
         job = self.filter(pk=pk, state=JobState.QUEUED).first()
         taken = job and self.filter(pk=pk, state=JobState.QUEUED, attempt=job.attempt).update(
             state=JobState.RUNNING,
             attempt=F("attempt") + 1,
-            lease_until=timezone.now() + LEASE,
+            lease_until=timezone.now() + lease,
             worker=f"{socket.gethostname()}:{os.getpid()}",
         )
         return self.filter(pk=pk, attempt=job.attempt + 1).first() if job and taken else None
@@ -72,6 +69,7 @@ class Job(models.Model):
     created_by = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=JobState, default=JobState.QUEUED)
     attempt = models.PositiveIntegerField(default=0)
+    crashes = models.PositiveIntegerField(default=0, db_default=0, help_text="Attempts that ended in a worker's death.")
     worker = models.CharField(max_length=300, blank=True)
     lease_until = models.DateTimeField(null=True)
     progress = models.FloatField(default=0, help_text="From 0 to 1.")
@@ -110,17 +108,11 @@ class Job(models.Model):
         return job
 
     def announce(self) -> None:
-        """Tell the broker, if there is one. If it cannot be reached, the sweeper tells it later."""
-        if not settings.BROKER_URL:
-            return
-        from kombu.exceptions import OperationalError
+        """Tell the broker, if there is one. Without its message, a worker finds the row a little later."""
+        if settings.BROKER_URL:
+            from annotator.celery import announce
 
-        from annotator.celery import RUN_JOB, app
-
-        try:
-            app.send_task(RUN_JOB, [self.pk], queue=self.queue)
-        except OperationalError as error:
-            logger.warning("Job %s waits for the broker: %s", self.pk, error)
+            announce(self.pk, self.queue)
 
     @property
     def finished(self) -> bool:
@@ -137,7 +129,7 @@ class Job(models.Model):
 
     def report(self, progress: float) -> None:
         """Record progress. Raises Superseded after a cancel, which is how long work stops."""
-        self._write(progress=progress, lease_until=timezone.now() + LEASE)
+        self._write(progress=progress)
 
     @contextmanager
     def finishing(self, result: Any = None) -> Iterator[None]:
@@ -149,8 +141,8 @@ class Job(models.Model):
     def fail(self, reason: str) -> None:
         self._write(state=JobState.FAILED, error=reason, finished_at=timezone.now())
 
-    def requeue(self) -> None:
-        self._write(state=JobState.QUEUED, lease_until=None, worker="")
+    def requeue(self, *, crashed: bool) -> None:
+        self._write(state=JobState.QUEUED, lease_until=None, worker="", progress=0, crashes=self.crashes + crashed)
         transaction.on_commit(self.announce)
 
     @property

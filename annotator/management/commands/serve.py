@@ -20,7 +20,7 @@ class Command(SongformCommand):
 
         from annotator import links
 
-        settings.ALLOWED_HOSTS.append(host)
+        serving.allow_host(host)
         address = serving.address(listener)
 
         def ready() -> None:

@@ -19,8 +19,10 @@ class Command(SongformCommand):
 
     def handle(self, *args: Any, queue: list[str] | None, **options: Any) -> None:
         installation.prepare()
+        from annotator.supervisor import workers
+
         queues = queue or serving.QUEUES
-        with serving.workers(queues):
+        with workers(queues):
             self.stdout.write(f"Working on: {', '.join(queues)}")
             self.stdout.flush()
             threading.Event().wait()

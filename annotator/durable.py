@@ -1,0 +1,35 @@
+"""Writing a file so that a crash or a full disk leaves the old state or the new, never half of it."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: Path, *, drafts: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, which takes the name `path` once all of it is on the disk.
+
+    Until then it is in `drafts`, which must be on the same file system, or beside `path`.
+    """
+    handle, draft = tempfile.mkstemp(dir=drafts or path.parent, prefix=".songform-", suffix=".part")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems cannot.
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
