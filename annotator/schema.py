@@ -22,12 +22,13 @@ KEPT_COPIES = 3
 _ADVISORY_LOCK = 0x536F6E67
 
 
-def upgrade() -> None:
+def upgrade(*, copy_first: bool = True) -> None:
     if not _pending():
         return
     with exclusively():
         if executor := _pending():
-            copy = _copy_aside() if connection.vendor == "sqlite" and executor.loader.applied_migrations else None
+            worth_keeping = copy_first and connection.vendor == "sqlite" and executor.loader.applied_migrations
+            copy = _copy_aside() if worth_keeping else None
             try:
                 call_command("migrate", verbosity=0, skip_checks=True)
             except DatabaseError as error:

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from analysis.errors import InputError
+from annotator import installation
+from annotator.management.base import SongformCommand
+
+
+class Command(SongformCommand):
+    help = "Write the database, the stored files and the secret key to one archive. The server may keep running."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="the ZIP archive to write")
+        parser.add_argument("--force", action="store_true", help="replace FILE, once the new archive is complete")
+
+    def handle(self, *args: Any, file: Path, force: bool, **options: Any) -> None:
+        if file.exists() and not file.is_file():
+            raise InputError(f"{file}: this is not a file; give the name of the archive to write, such as backup.zip")
+        if file.exists() and not force:
+            raise InputError(f"{file}: the file exists; choose another name, or replace it with --force")
+        installation.connect()
+        from annotator import backups
+
+        file.parent.mkdir(parents=True, exist_ok=True)
+        manifest = backups.back_up(file, self.progress)
+        self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {backups.summary(manifest)}")

@@ -1,0 +1,29 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotator import installation
+from annotator.management.base import SongformCommand
+
+
+class Command(SongformCommand):
+    help = "Verify a backup and restore it into an empty installation, on SQLite or PostgreSQL."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE", help="an archive that `songform backup` wrote")
+        parser.add_argument("--check", action="store_true", help="only verify the archive")
+
+    def handle(self, *args: Any, file: Path, check: bool, **options: Any) -> None:
+        from annotator import backups
+
+        if check:
+            manifest = backups.verify(file, self.progress)
+            self.stdout.write(f"{file} is intact. It was made at {manifest.created}: {backups.summary(manifest)}")
+            return
+        installation.connect()
+        manifest = backups.restore(file, self.progress)
+        self.stdout.write(f"Restored the state of {manifest.created}: {backups.summary(manifest)}")
+        folder = installation.data_dir()
+        if os.environ.get("SONGFORM_SECRET_KEY", "") not in ("", installation.secret_key(folder)):
+            self.stdout.write(f"SONGFORM_SECRET_KEY differs from the backup's key, which is in {folder / 'secret_key'}")
