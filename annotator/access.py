@@ -1,6 +1,10 @@
 """Who may see or change what, blinding included. Pages, API, audio and exports all fetch through this module.
 
 What someone may not know of is a 404; what they can see but not do is a 403.
+
+Someone who joined a campaign by its link is not logged in and is a member of nothing here. Their session names their
+participation, which opens their own assignments and nothing else. They are never given a song's id or title, so
+nothing but the music itself can tell them which songs are gold.
 """
 
 from __future__ import annotations
@@ -9,6 +13,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.sessions.backends.base import SessionBase
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404
@@ -16,6 +21,9 @@ from django.shortcuts import get_object_or_404
 
 from annotator.models import Annotation, Exposure, Job, Kind, Membership, Project, Revision, Role, Song
 from annotator.models.annotations import AnnotationQuerySet
+from annotator.models.assignments import ON_A_PERSONS_CUTS, Assignment
+from annotator.models.campaigns import Campaign, Entry, Source, Use
+from annotator.models.participants import Participant
 from annotator.models.songs import SongQuerySet
 
 #: `request.user`. Anonymous visitors are members of nothing.
@@ -43,7 +51,8 @@ class Aids:
 def memberships(user: Visitor, roles: Collection[str] = MEMBERS) -> QuerySet[Membership]:
     if not user.is_authenticated:
         return Membership.objects.none()
-    return Membership.objects.filter(user=user, active=True, role__in=roles, project__deleted_at=None)
+    team = Membership.objects.filter(active=True, assigned_only=False, project__deleted_at=None)
+    return team.filter(user=user, role__in=roles)
 
 
 def membership(user: Visitor, project: Project | str, roles: Collection[str] = MEMBERS) -> Membership:
@@ -66,7 +75,7 @@ def project(user: Visitor, slug: str, roles: Collection[str] = MEMBERS) -> Proje
 
 
 def songs(user: Visitor) -> SongQuerySet:
-    return Song.objects.filter(project__in=memberships(user).filter(assigned_only=False).values("project"))
+    return Song.objects.filter(project__in=memberships(user).values("project"))
 
 
 def song(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Song:
@@ -76,25 +85,50 @@ def song(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Song
     return found
 
 
+def _under_study(user: Visitor, **condition: bool) -> QuerySet[Entry]:
+    """The songs of the open campaigns that the member takes part in, under `condition` if one is given."""
+    taking_part = Participant.objects.filter(member__user=user, campaign__is_open=True, **condition)
+    return Entry.objects.filter(campaign__in=taking_part.values("campaign"), use=Use.WORK)
+
+
 def aids(user: Visitor, song: Song) -> Aids:
-    reader = membership(user, song.project).role in READERS
-    return Aids(proposals=reader or song.project.show_proposals, peers=reader or song.project.show_peers)
+    """A campaign's conditions override the project's settings. They bind a curator only until the song is submitted."""
+    member = membership(user, song.project)
+    reader = member.role in READERS
+    if reader:
+        studies = member.participations.filter(assignments__in=Assignment.objects.filter(entry__song=song).waiting())
+    else:
+        studies = member.participations.filter(campaign__in=_under_study(user).filter(song=song).values("campaign"))
+    conditions = list(studies.filter(campaign__is_open=True).values_list("proposal", "waveform", "snapping"))
+    if not conditions:
+        return Aids(proposals=reader or song.project.show_proposals, peers=reader or song.project.show_peers)
+    proposals, waveform, snapping = map(all, zip(*conditions, strict=True))
+    return Aids(proposals=proposals, peers=reader, waveform=waveform, snapping=snapping)
 
 
 def annotations(user: Visitor) -> AnnotationQuerySet:
-    """Curators see all. Others see their own, and such submitted work as their role and the project allow."""
+    """Curators see all. Others see their own, and such submitted work as their role, project and campaigns allow."""
     if not user.is_authenticated:
         return Annotation.objects.none()
     mine = list(memberships(user).select_related("project"))
-    curated = [m.project_id for m in mine if m.role in CURATORS]
-    proposals = [m.project_id for m in mine if m.role in READERS or m.project.show_proposals]
-    peers = [m.project_id for m in mine if m.role in READERS or m.project.show_peers]
-    shown = Q(kind=Kind.ALGORITHM, song__project__in=proposals) | (~Q(kind=Kind.ALGORITHM) & Q(song__project__in=peers))
+    shown = Q(song__project__in=[m.project_id for m in mine if m.role in READERS])
+    if annotating := [m.project for m in mine if m.role not in READERS]:
+        shown |= _shown_to_annotator(user, annotating)
+    curated = Q(song__project__in=[m.project_id for m in mine if m.role in CURATORS])
     return Annotation.objects.filter(
-        Q(author=user) | Q(song__project__in=curated) | (Q(submitted__isnull=False, excluded=False) & shown),
+        Q(author=user) | curated | (Q(submitted__isnull=False, excluded=False) & shown),
         song__project__in=[m.project_id for m in mine],
         song__deleted_at=None,
     )
+
+
+def _shown_to_annotator(user: Visitor, projects: list[Project]) -> Q:
+    studied = Q(song__in=_under_study(user).values("song"))
+    blind = Q(song__in=_under_study(user, proposal=False).values("song"))
+    proposal = Q(kind=Kind.ALGORITHM) & ~ON_A_PERSONS_CUTS
+    proposals = (studied | Q(song__project__in=[p for p in projects if p.show_proposals])) & ~blind
+    peers = Q(song__project__in=[p for p in projects if p.show_peers]) & ~studied
+    return (proposal & proposals) | (~proposal & peers)
 
 
 def annotation(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Annotation:
@@ -157,3 +191,52 @@ def jobs(user: Visitor) -> QuerySet[Job]:
         return Job.objects.none()
     own = Q(created_by=user) & (Q(project=None) | Q(project__in=memberships(user).values("project")))
     return Job.objects.filter(own | Q(project__in=memberships(user, CURATORS).values("project")))
+
+
+def campaigns(user: Visitor, roles: Collection[str] = CURATORS) -> QuerySet[Campaign]:
+    return Campaign.objects.filter(project__in=memberships(user, roles).values("project"))
+
+
+def campaign(user: Visitor, pk: int | str, roles: Collection[str] = CURATORS) -> Campaign:
+    """Curators follow a campaign. Its terms, its links and its participants' platform ids are for `OWNERS`."""
+    found = get_object_or_404(campaigns(user).select_related("project"), pk=pk)
+    if roles != CURATORS:
+        membership(user, found.project, roles)
+    return found
+
+
+def assignments(user: Visitor) -> QuerySet[Assignment]:
+    """A team member's own."""
+    mine = Assignment.objects.filter(participant__member__in=memberships(user, WRITERS))
+    return mine.filter(entry__song__deleted_at=None)
+
+
+def admit(session: SessionBase, participant: Participant) -> None:
+    """Let this browser act as the participant, in place of any other of the same campaign."""
+    session.cycle_key()
+    session["participations"] = {**session.get("participations", {}), str(participant.campaign_id): participant.key}
+
+
+def dismiss(session: SessionBase, campaign: int) -> None:
+    session["participations"] = {pk: key for pk, key in session["participations"].items() if pk != str(campaign)}
+
+
+def participants(keys: Iterable[str]) -> QuerySet[Participant]:
+    """Those who joined by a link and hold one of these secrets."""
+    joined = Participant.objects.filter(campaign__project__deleted_at=None).exclude(campaign__source=Source.TEAM)
+    return joined.filter(key__in=keys).select_related("campaign__project", "member__user")
+
+
+def participations(session: SessionBase) -> QuerySet[Participant]:
+    return participants(list(session.get("participations", {}).values()))
+
+
+def participant(session: SessionBase, campaign: int) -> Participant:
+    return get_object_or_404(participations(session), campaign=campaign)
+
+
+def task(session: SessionBase, pk: int | str) -> Assignment:
+    """A participant's own assignment: the only way in which they reach a song."""
+    own = Assignment.objects.filter(participant__in=participations(session), entry__song__deleted_at=None)
+    related = ("participant__campaign", "participant__member__user", "entry__song__audio", "annotation__song__project")
+    return get_object_or_404(own.select_related(*related), pk=pk)
