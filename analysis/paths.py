@@ -16,6 +16,9 @@ from analysis.grid import Grid
 from analysis.novelty import peaks
 from analysis.similarity import TEMPI, diagonal_mean, diagonal_sums, enhance, threshold, transposed
 
+#: Seconds. The lecture smooths over 20 cells at two a second.
+SMOOTHING = 10.0
+
 _STEPS = ((1, 1), (2, 1), (1, 2))
 #: What a step off the straight diagonal must gain.
 _BEND = 0.03
@@ -28,7 +31,13 @@ def repetition_chroma(features: Features, grid: Grid) -> np.ndarray:
 
 
 def repetition_matrix(
-    features: Features, grid: Grid, *, smoothing: float, keep: float, transpose: bool = True, stretch: bool = True
+    features: Features,
+    grid: Grid,
+    *,
+    smoothing: float = SMOOTHING,
+    keep: float = 0.15,
+    transpose: bool = True,
+    stretch: bool = True,
 ) -> np.ndarray:
     """The matrix in which paths and families are sought: enhanced, thresholded and penalised, with a diagonal of 1.
 

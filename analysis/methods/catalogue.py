@@ -12,6 +12,11 @@ from analysis.methods.parameters import Parameter, beats, choice, seconds
 TYPES = Parameter("types", 0, "Number of segment types; 0 lets the method decide", 0, 26)
 SEED = Parameter("seed", 0, "Seed of any random choice", 0, 2**32 - 1)
 
+CLIPS = ("thumbnail", "chorus", "summary")
+SHORTEST_THUMBNAIL = seconds("shortest", 15, "Shortest thumbnail", 1, 300)
+LONGEST_THUMBNAIL = seconds("longest", 45, "Longest thumbnail", 1, 600)
+SUMMARY_LENGTH = seconds("summary_length", 30, "Length of the summary", 5, 600)
+
 
 @dataclass(frozen=True, slots=True)
 class Method:
@@ -45,7 +50,8 @@ class Method:
         return {
             "name": self.name,
             "version": self.version,
-            "source": self.source,
+            "default": self.name == DEFAULT_METHOD,
+            "reference": self.source,
             "summary": self.summary,
             "features": list(self.descriptors),
             "parameters": [parameter.to_dict() for parameter in self.parameters],

@@ -8,7 +8,7 @@ from analysis.audio.features import Features
 from analysis.clustering import choose, kmeans
 from analysis.descriptors import describe, principal
 from analysis.distances import fourier_magnitudes
-from analysis.grid import beat_grid
+from analysis.grid import Grid, beat_grid
 from analysis.methods.forms import Settings, form
 from analysis.novelty import peaks, structure_novelty
 from analysis.structure import Structure
@@ -18,15 +18,21 @@ _MOST = 8
 
 
 def segment(features: Features, settings: Settings) -> Structure:
+    grid, _, cuts = novelty(features, settings)
+    times = grid.times(cuts)
+    return form(times, group(features, times, settings))
+
+
+def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, np.ndarray]:
+    """The grid, the novelty at each of its edges, and the edges that are peaks."""
     grid = beat_grid(features)
-    novelty = structure_novelty(
+    curve = structure_novelty(
         describe(features, "chroma", grid),
         memory=grid.cells(settings.memory),
         neighbours=settings.keep,
         sigma=settings.kernel / grid.step / 6,
     )
-    times = grid.times(peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold))
-    return form(times, group(features, times, settings))
+    return grid, curve, peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:

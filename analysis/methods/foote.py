@@ -8,7 +8,7 @@ from analysis.audio.features import Features
 from analysis.clustering import spectral
 from analysis.descriptors import joined, principal, smoothed
 from analysis.distances import kullback_leibler
-from analysis.grid import beat_grid
+from analysis.grid import Grid, beat_grid
 from analysis.methods.forms import Settings, form
 from analysis.novelty import checkerboard, peaks
 from analysis.similarity import cosine
@@ -21,11 +21,17 @@ _SMOOTH = 1.0
 
 
 def segment(features: Features, settings: Settings) -> Structure:
+    grid, _, cuts = novelty(features, settings)
+    times = grid.times(cuts)
+    return form(times, group(features, times, settings))
+
+
+def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, np.ndarray]:
+    """The grid, the novelty at each of its edges, and the edges that are peaks."""
     grid = beat_grid(features)
     rows = smoothed(joined(features, settings.descriptors, grid), _SMOOTH)
-    novelty = checkerboard(cosine(rows), grid.cells(settings.kernel / 2))
-    times = grid.times(peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold))
-    return form(times, group(features, times, settings))
+    curve = checkerboard(cosine(rows), grid.cells(settings.kernel / 2))
+    return grid, curve, peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:

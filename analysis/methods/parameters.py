@@ -61,6 +61,12 @@ class Parameter:
             return None
         return number if self.kind == "number" else int(number) if number.is_integer() else None
 
+    def schema(self) -> dict[str, Any]:
+        """As JSON Schema."""
+        limits = {"type": "string", "enum": list(self.choices)} if self.choices else {"type": self.kind}
+        bounds = {} if self.low is None else {"minimum": self.low, "maximum": self.high}
+        return {**limits, **bounds, "default": self.default, "description": f"{self.help}: {self.allowed}"}
+
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "type": self.kind, "choices": list(self.choices)}
 

@@ -27,7 +27,7 @@ _OVERRUN = 5.0
 
 
 def reading_of(method: Method, features: Features, values: dict[str, Any], boundaries: Level | str | None) -> Reading:
-    settings = Settings(**values, descriptors=_descriptors(method, features, values.get("feature", "auto")))
+    settings = settings_for(method, features, values)
     provenance: dict[str, Any] = {
         "method": method.name,
         "version": method.version,
@@ -48,6 +48,10 @@ def reading_of(method: Method, features: Features, values: dict[str, Any], bound
     else:
         structure = Structure((_regrouped(method, features, settings, boundaries),))
     return Reading(structure, method.name, ALGORITHM, provenance)
+
+
+def settings_for(method: Method, features: Features, values: dict[str, Any]) -> Settings:
+    return Settings(**values, descriptors=_descriptors(method, features, values.get("feature", "auto")))
 
 
 def _descriptors(method: Method, features: Features, feature: str) -> tuple[str, ...]:

@@ -1,5 +1,62 @@
-"""Running methods."""
+"""Running a method over a project, and analysing one recording for its pages."""
 
+import json
+import tempfile
+from pathlib import Path
+
+from django.db import transaction
+
+from analysis.errors import InputError
+from analysis.readings import Reading
+from annotator.models import Audio, Job, Song
+from annotator.models.runs import EXCERPTS, INSPECTION, Run, clip_part
+from annotator.models.songs import ORIGINAL
 from annotator.tasks.kinds import JobKind
 
-JOBS: dict[str, JobKind] = {}
+
+def run_method(job: Job) -> dict[str, int]:
+    """Each song is stored as it is done, so a cancelled run keeps its results and a restarted one goes on."""
+    run = Run.objects.get(job=job)
+    waiting = list(run.songs().filter(pk__gt=run.reached).values_list("pk", flat=True))
+    total = run.done + run.skipped + len(waiting)
+    for pk in waiting:
+        if song := run.songs().filter(pk=pk).first():
+            result = _attempt(run, song)
+            with transaction.atomic():
+                job.report((run.done + run.skipped + 1) / total)
+                run.record(song, result if _is_unchanged(song) else InputError("it changed during the run"))
+    return {"done": run.done, "skipped": run.skipped}
+
+
+def _attempt(run: Run, song: Song) -> Reading | InputError:
+    try:
+        return run.reading(song)
+    except InputError as error:
+        return error
+    except FileNotFoundError:
+        return InputError("its stored features are missing")
+
+
+def _is_unchanged(song: Song) -> bool:
+    return Song.objects.filter(pk=song.pk, audio=song.audio).exists()
+
+
+def analyse_audio(job: Job, audio: int) -> None:
+    from analysis.audio.clips import write_clips
+    from analysis.excerpts import excerpts
+    from analysis.inspection import inspect
+
+    recording = Audio.objects.get(pk=audio)
+    features = recording.features()
+    recording.write(INSPECTION, json.dumps(inspect(features).to_dict(), separators=(",", ":")).encode())
+    job.report(0.5)
+    found = excerpts(features)
+    with tempfile.TemporaryDirectory() as scratch, recording.open(ORIGINAL) as original:
+        clips = {Path(scratch, clip_part(name)): spans for name, spans in found.clips.items()}
+        write_clips(original, clips)
+        for path in clips:
+            recording.write(path.name, path.read_bytes())
+    recording.write(EXCERPTS, json.dumps(found.to_dict()).encode())
+
+
+JOBS = {"run_method": JobKind(run_method, time_limit=48 * 3600), "analyse_audio": JobKind(analyse_audio)}

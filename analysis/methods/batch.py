@@ -1,0 +1,94 @@
+"""Running methods on files, a process for each core. A file that fails gives a message and stops no other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, replace
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from analysis.audio.features import Features
+from analysis.errors import InputError
+from analysis.methods import run
+from analysis.readings import SongReadings
+from analysis.structure import Level
+
+FEATURE_FILE = ".npz"
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """`methods` gives the parameters of each method to run. They all share one computation of the features."""
+
+    path: Path
+    name: str
+    methods: Mapping[str, Mapping[str, Any]]
+    boundaries: Level | str | None = None
+    plot: bool = False
+    keep_features: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The song's readings and any further files by their ending; or else why there are none."""
+
+    task: Task
+    song: SongReadings | None = None
+    extras: tuple[tuple[str, bytes], ...] = ()
+    error: str = ""
+
+
+def load(path: Path) -> tuple[Features, SongReadings]:
+    """The features of an audio file or an .npz, and the song that it is, as yet without readings."""
+    if path.suffix.lower() == FEATURE_FILE:
+        features = Features.load(path)
+        return features, SongReadings(path.stem, duration=features.duration)
+    from analysis.audio.decode import decode
+
+    recording = decode(path)
+    song = SongReadings(path.stem, title=recording.title, artist=recording.artist, duration=recording.duration)
+    return Features.from_samples(recording.samples), song
+
+
+def outcomes(tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
+    """Each task's outcome, in order."""
+    if min(jobs, len(tasks)) <= 1:
+        yield from map(outcome, tasks)
+        return
+    pool = ProcessPoolExecutor(min(jobs, len(tasks)))
+    try:
+        yield from pool.map(outcome, tasks)
+    except BrokenProcessPool as error:
+        raise InputError("a worker was stopped, perhaps for want of memory; try a lower --jobs") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def outcome(task: Task) -> Outcome:
+    try:
+        features, song = load(task.path)
+    except InputError as error:
+        return Outcome(task, error=str(error))
+    except OSError as error:
+        return Outcome(task, error=f"{task.path}: {error.strerror}")
+    try:
+        found = (run(name, features, boundaries=task.boundaries, **given) for name, given in task.methods.items())
+        song = replace(song, name=task.name, readings=tuple(found))
+    except InputError as error:
+        return Outcome(task, error=f"{task.path}: {error}")
+    return Outcome(task, song, tuple(_extras(task, features, song)))
+
+
+def _extras(task: Task, features: Features, song: SongReadings) -> Iterator[tuple[str, bytes]]:
+    if task.plot:
+        from analysis.inspection import inspect
+        from analysis.plots import plot
+
+        plot(picture := BytesIO(), inspect(features), song.readings, song.title or song.name)
+        yield ".png", picture.getvalue()
+    if task.keep_features and task.path.suffix.lower() != FEATURE_FILE:
+        features.save(arrays := BytesIO())
+        yield FEATURE_FILE, arrays.getvalue()

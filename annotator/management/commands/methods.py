@@ -1,0 +1,34 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.methods import DEFAULT_METHOD, METHODS, Method, method_named
+from annotator.management.base import SongformCommand
+from annotator.management.parameters import default_text, option
+
+
+class Command(SongformCommand):
+    help = "List the segmentation methods, or show the parameters of some."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("names", nargs="*", metavar="NAME", help="methods to describe in full")
+        parser.add_argument("--json", action="store_true", help="print a list of objects, with their parameters")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        methods = [method_named(name) for name in options["names"] or METHODS]
+        if options["json"]:
+            self.print_json([method.to_dict() for method in methods])
+        elif options["names"]:
+            self.stdout.write("\n\n".join(map(_described, methods)))
+        else:
+            for method in methods:
+                self.stdout.write(f"{method.name:<11}{method.summary}{' (default)' * (method.name == DEFAULT_METHOD)}")
+            self.stdout.write("\n`songform methods NAME` shows a method's source and parameters.")
+
+
+def _described(method: Method) -> str:
+    lines = [f"{method.name}, version {method.version}: {method.summary}", f"Source: {method.source}"]
+    lines.append(f"Features: {', '.join(method.descriptors)}")
+    for each in method.parameters:
+        lines += [f"  {option(each) + ' ' + default_text(each):<24}{each.help}", f"  {'':<24}({each.allowed})"]
+    return "\n".join(lines)

@@ -1,0 +1,190 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.core.management.base import CommandParser
+
+from analysis import formats
+from analysis.errors import InputError
+from analysis.formats.entries import AUDIO
+from analysis.formats.safe import safe_name, unique_name
+from analysis.methods import DEFAULT_METHOD, METHODS, method_named
+from analysis.readings import ALGORITHM, SongReadings
+from analysis.structure import FUNCTIONS, SECTIONS, Level, clock
+from annotator.management.base import SongformCommand
+from annotator.management.parameters import add_options, given
+
+if TYPE_CHECKING:
+    from analysis.methods.batch import Outcome, Task
+
+PARAMETERS = [parameter for method in METHODS.values() for parameter in method.parameters]
+
+
+class Command(SongformCommand):
+    help = "Propose the structure of recordings, or of precomputed features (.npz). Without --out it is only printed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("files", nargs="+", type=Path, metavar="FILE", help="audio, .npz features, or a folder of them")
+        add("--method", default=DEFAULT_METHOD, metavar="NAME", help="one, several with commas, or all (%(default)s)")
+        add("--boundaries-from", metavar="PATH", help="only group the segments of this file, folder or other method")
+        add("--annotator", metavar="NAME", help="whose boundaries, where there are several readings")
+        add("--level", metavar="NAME", help="which level's boundaries (sections, or else the coarsest)")
+        add("--out", type=Path, metavar="DIR", help="the folder to write to")
+        add("--format", type=str.lower, choices=formats.WRITABLE, help="the format to write (jams)")
+        add("--plot", action="store_true", help="also write <name>.png: features, matrices, novelty, paths and scape")
+        add("--save-features", action="store_true", help="also write <name>.npz, which stands in for the audio")
+        add("--overwrite", action="store_true", help="replace files that may be someone's annotations")
+        add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="files at a time (one for each core)")
+        add("--json", action="store_true", help="print the readings as JSON")
+        add_options(parser.add_argument_group("parameters (`songform methods NAME` lists a method's own)"), PARAMETERS)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        # Work is shared by file, and the matrices are too small to gain from threads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        from analysis.methods.batch import outcomes
+
+        if options["jobs"] < 1:
+            raise InputError("--jobs must be 1 or more")
+        if not options["out"] and (options["format"] or options["plot"] or options["save_features"]):
+            options["out"] = Path()
+        self.options, self.failures, self.notes = options, 0, set[str]()
+        tasks = list(self._tasks())
+        if options["out"]:
+            options["out"].mkdir(parents=True, exist_ok=True)
+        results = self.progress(outcomes(tasks, options["jobs"]), "Segmenting", total=len(tasks))
+        done = [each for each in map(self._finish, results) if each]
+        if options["json"]:
+            self.print_json(done)
+        if self.failures:
+            raise SystemExit(1)
+
+    def _fail(self, message: str) -> None:
+        self.failures += 1
+        self.stderr.write(f"songform segment: {' '.join(message.splitlines())}")
+
+    def _tasks(self) -> Iterator[Task]:
+        from analysis.methods.batch import Task
+
+        options, taken = self.options, set[str]()
+        methods, paths = _methods(options), _recordings(options["files"])
+        source = options["boundaries_from"]
+        songs = _annotated(Path(source)) if source and (source not in METHODS or Path(source).is_file()) else None
+        for path in paths:
+            try:
+                boundaries = _level(_song_for(path, songs, len(paths) == 1), options) if songs else source
+            except InputError as error:
+                self._fail(f"{path}: {error}")
+                continue
+            name = unique_name(path.stem, taken)
+            yield Task(path, name, methods, boundaries, options["plot"], options["save_features"])
+
+    def _finish(self, outcome: Outcome) -> dict[str, Any] | None:
+        """Write and report one file's result, and give it as JSON."""
+        if (song := outcome.song) is None:
+            self._fail(outcome.error)
+            return None
+        try:
+            paths = self._save(outcome, song) if self.options["out"] else []
+        except InputError as error:
+            self._fail(str(error))
+            return None
+        self._note_missing_features(song)
+        if not self.options["json"]:
+            self.stdout.write("\n".join(map(str, paths) if paths else _listing(song)))
+        readings = [{**reading.provenance, **reading.structure.to_dict()} for reading in song.readings]
+        return {"file": str(outcome.task.path), "duration": song.duration, "readings": readings}
+
+    def _save(self, outcome: Outcome, song: SongReadings) -> list[Path]:
+        folder, written = self.options["out"], formats.write(song, self.options["format"] or "jams")
+        sources = [outcome.task.path.parent, Path(self.options["boundaries_from"] or outcome.task.path)]
+        for path, content in zip(written.paths(folder), written.files.values(), strict=True):
+            if not self.options["overwrite"] and _is_precious(path, content, sources):
+                raise InputError(f"{path}: this may be someone's annotation; choose another --out, or add --overwrite")
+        extras = replace(written, files={safe_name(song.name) + e: data for e, data in outcome.extras})
+        return [*written.save(folder), *extras.save(folder)]
+
+    def _note_missing_features(self, song: SongReadings) -> None:
+        for facts in (reading.provenance for reading in song.readings if "missing_features" in reading.provenance):
+            lacking, used = ", ".join(facts["missing_features"]), ", ".join(facts["features"])
+            note = f"note: {facts['method']} used {used}; features that need audio are missing ({lacking})"
+            if note not in self.notes:
+                self.notes.add(note)
+                self.stderr.write(note, style_func=str)
+
+
+def _methods(options: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each chosen method with its checked parameters. An option must be one that some chosen method has."""
+    methods = [method_named(n) for n in (METHODS if options["method"] == "all" else options["method"].split(","))]
+    known = {parameter.name for method in methods for parameter in method.parameters}
+    unknown = {name: value for name, value in given(options, PARAMETERS).items() if name not in known}
+    return {method.name: method.clean({**given(options, method.parameters), **unknown}) for method in methods}
+
+
+def _recordings(paths: list[Path]) -> list[Path]:
+    """Files as given, and the audio in each folder or, failing that, its features."""
+    found = []
+    for path in paths:
+        inside = sorted(each for each in path.rglob("[!.]*") if each.is_file()) if path.is_dir() else []
+        audio = [each for each in inside if each.suffix.lower() in AUDIO]
+        inside = audio or [each for each in inside if each.suffix.lower() == ".npz"]
+        if path.is_dir() and not inside:
+            raise InputError(f"{path}: there is no audio and no .npz file in this folder")
+        found += inside or [path]
+    return list(dict.fromkeys(found))
+
+
+def _annotated(path: Path) -> dict[str, SongReadings]:
+    from analysis.formats.corpus import read_corpus
+
+    corpus = read_corpus([path])
+    if not corpus.songs:
+        raise InputError(str(next(iter((*corpus.failures, *corpus.skipped)), f"{path}: there is no annotation here")))
+    songs = {song.name.casefold(): song for song in corpus.songs}
+    # A lone file that the user named is meant for a lone recording, whatever the two are called.
+    return {**songs, "": corpus.songs[0]} if path.is_file() and len(songs) == 1 else songs
+
+
+def _song_for(path: Path, songs: dict[str, SongReadings], alone: bool) -> SongReadings:
+    if (song := songs.get(path.stem.casefold()) or (songs.get("") if alone else None)) is None:
+        raise InputError(f"--boundaries-from has no annotation of a song named '{path.stem}'")
+    return song
+
+
+def _level(song: SongReadings, options: dict[str, Any]) -> Level:
+    readings = [each for each in song.readings if options["annotator"] in (None, each.annotator)]
+    if len(readings) != 1:
+        names = ", ".join(repr(each.annotator) for each in song.readings)
+        raise InputError(f"say whose boundaries to take with --annotator: {names}")
+    structure = readings[0].structure
+    if (level := structure.get(options["level"]) if options["level"] else structure.get(SECTIONS)) is not None:
+        return level
+    if options["level"]:
+        raise InputError(f"the annotation has no level '{options['level']}'; it has {', '.join(structure.names)}")
+    return structure.levels[0]
+
+
+def _is_precious(path: Path, content: bytes, sources: list[Path]) -> bool:
+    """Whether a file in the way may be a person's work: by what it says or, if it cannot say, by where it lies."""
+    if not path.is_file() or path.read_bytes() == content:
+        return False
+    if path.suffix != ".jams":
+        return any(source.resolve() in (path.resolve(), path.resolve().parent) for source in sources)
+    try:
+        return any(reading.kind != ALGORITHM for song in formats.read(path).songs for reading in song.readings)
+    except InputError:
+        return True
+
+
+def _listing(song: SongReadings) -> Iterator[str]:
+    for reading in song.readings:
+        yield f"{song.name} ({reading.annotator})"
+        functions = reading.structure.get(FUNCTIONS)
+        named = {start: segment.label for start, _, segment in functions.spans()} if functions else {}
+        for start, end, segment in reading.structure[SECTIONS].spans():
+            times = f"{clock(start, decimals=1):>9} {clock(end, decimals=1):>9}"
+            yield f"{times}  {segment.label:<3} {named.get(start, '')}".rstrip()
