@@ -22,7 +22,7 @@ _WORK_PER_THREAD = 5e6
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Family:
-    """The segment `start:end`, its fitness, and `members`: (start, end) of each passage it explains, itself included."""
+    """The segment `start:end`, its fitness, and `members`: (start, end) of it and each passage it explains."""
 
     start: int
     end: int

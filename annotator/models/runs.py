@@ -18,7 +18,7 @@ from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, Kind
 from annotator.models.jobs import Job, JobState, Queue
 from annotator.models.projects import Project
-from annotator.models.songs import MAX_TEXT, Song
+from annotator.models.songs import MAX_TEXT, AudioState, Song
 
 #: Parts of an Audio. The excerpts are written last, so they show that all is there.
 INSPECTION, EXCERPTS = "inspection.json", "excerpts.json"
@@ -45,6 +45,7 @@ class Run(models.Model):
     done = models.PositiveIntegerField(default=0, help_text="Songs that were given a reading.")
     skipped = models.PositiveIntegerField(default=0)
     skips = models.JSONField(default=list, help_text="The first songs skipped, each with the reason.")
+    failed = models.JSONField(default=list, help_text="The skipped songs on which the method itself failed.")
     reached = models.BigIntegerField(default=0, help_text="The last song dealt with; a restarted job goes on from it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -104,16 +105,27 @@ class Run(models.Model):
             raise InputError(f"it has no submitted reading by {self.boundaries_of}")
         return structure.get(SECTIONS) or structure.levels[0]
 
-    def record(self, song: Song, result: Reading | InputError) -> None:
-        """Store a song's reading, or why it has none."""
+    def record(self, song: Song, result: Reading | Exception) -> None:
+        """Store a song's reading, or why it has none. Anything but an InputError is the method's own failure."""
         if isinstance(result, Reading):
             Annotation.store(song, result, message=f"Run {self.pk}")
             self.done += 1
         else:
             self.skipped += 1
-            self.skips = [*self.skips, {"song": song.pk, "title": str(song), "reason": str(result)}][:MAX_SKIPS_LISTED]
+            reason = str(result)
+            if not isinstance(result, InputError):
+                reason = f"the method failed ({type(result).__name__}); the server's log has the details"
+                self.failed.append(song.pk)
+            self.skips = [*self.skips, {"song": song.pk, "title": str(song), "reason": reason}][:MAX_SKIPS_LISTED]
         self.reached = song.pk
-        self.save(update_fields=["done", "skipped", "skips", "reached"])
+        self.save(update_fields=["done", "skipped", "skips", "failed", "reached"])
+
+
+def failures(project: Project) -> list[tuple[int, str]]:
+    """(song, name of the reading) wherever a method failed, in a run or in an upload's first proposal."""
+    uploads = project.jobs.filter(kind="prepare_audio", state=JobState.FAILED, song__audio__state=AudioState.READY)
+    found = [(song, methods.DEFAULT_METHOD) for song in uploads.values_list("song", flat=True)]
+    return found + [(song, name) for name, songs in project.runs.values_list("name", "failed") for song in songs]
 
 
 def people_of(project: Project) -> models.QuerySet[Annotation]:

@@ -1,6 +1,7 @@
 """Running a method over a project, and analysing one recording for its pages."""
 
 import json
+import logging
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from annotator.models import Audio, Job, Song
 from annotator.models.runs import EXCERPTS, INSPECTION, Run, clip_part
 from annotator.models.songs import ORIGINAL
 from annotator.tasks.kinds import JobKind
+
+logger = logging.getLogger(__name__)
 
 
 def run_method(job: Job) -> dict[str, int]:
@@ -28,13 +31,16 @@ def run_method(job: Job) -> dict[str, int]:
     return {"done": run.done, "skipped": run.skipped}
 
 
-def _attempt(run: Run, song: Song) -> Reading | InputError:
+def _attempt(run: Run, song: Song) -> Reading | Exception:
     try:
         return run.reading(song)
     except InputError as error:
         return error
     except FileNotFoundError:
         return InputError("its stored features are missing")
+    except Exception as error:
+        logger.exception("Run %s failed on song %s", run.pk, song.pk)
+        return error
 
 
 def _is_unchanged(song: Song) -> bool:
