@@ -15,6 +15,7 @@ import orjson
 
 from analysis import formats
 from analysis.errors import InputError
+from analysis.formats.archive import MAX_ZIP_RATIO
 from analysis.formats.safe import csv_bytes, safe_name, unique_name
 from analysis.readings import HUMAN, SongReadings
 from analysis.release import documents
@@ -24,8 +25,6 @@ FORMAT = "songform-release/1"
 MANIFEST, SONGS = "manifest.json", "songs.jsonl"
 #: The most that the manifest or the songs may unpack to: about 100,000 readings.
 MAX_JSON_BYTES = 400 * 2**20
-#: No part of a real release shrinks more than this, unless it is small.
-MAX_RATIO = 200
 
 #: Opens the recording with a given SHA-256, if it is at hand, and says which extension its file should have.
 Recordings = Callable[[str], tuple[IO[bytes], str] | None]
@@ -171,7 +170,7 @@ class Archive:
             raise InputError(f"{path} is missing from the release") from None
         if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise InputError(f"{path} is packed in a way that no release is")
-        if info.file_size > min(limit, max(MAX_RATIO * info.compress_size, 2**24)):
+        if info.file_size > min(limit, max(MAX_ZIP_RATIO * info.compress_size, 2**24)):
             raise InputError(f"{path} unpacks to {info.file_size / 2**20:,.0f} MB, which is more than is allowed")
         return self._zip.open(info)
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import django_filters
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404
 from django.http.response import HttpResponseBase
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -18,6 +17,7 @@ from annotator.api.base import BINARY, ViewSet, validated
 from annotator.downloads import stored_file
 from annotator.models import Song
 from annotator.models.songs import BEATS, MAX_TEXT, PEAKS, PLAYBACK
+from annotator.search import SongFilter
 
 
 class SongSerializer(serializers.ModelSerializer):
@@ -27,6 +27,7 @@ class SongSerializer(serializers.ModelSerializer):
         source="audio.state", read_only=True, allow_null=True, help_text="pending, ready, failed, or null for no audio."
     )
     audio_message = serializers.CharField(read_only=True)
+    agreement = serializers.SerializerMethodField(help_text="Null if unknown, or if you may not see others' work.")
 
     class Meta:
         model = Song
@@ -42,8 +43,15 @@ class SongSerializer(serializers.ModelSerializer):
             "duration",
             "audio_state",
             "audio_message",
+            "agreement",
             "created_at",
         ]
+
+    def get_agreement(self, song: Song) -> float | None:
+        return song.agreement if song.project_id in self.context.get("readable", ()) else None
+
+    def to_representation(self, song: Song) -> dict[str, Any]:
+        return {**super().to_representation(song), "metadata": song.shown_metadata}
 
 
 class NewSongSerializer(serializers.ModelSerializer):
@@ -66,15 +74,6 @@ class AudioSerializer(serializers.Serializer):
     file = serializers.FileField()
 
 
-class SongFilter(django_filters.FilterSet):
-    project = django_filters.CharFilter("project__slug")
-    name = django_filters.CharFilter()
-    q = django_filters.CharFilter(method="search", label="Text in the name, title or artist")
-
-    def search(self, songs: QuerySet[Song], name: str, text: str) -> QuerySet[Song]:
-        return songs.filter(Q(name__icontains=text) | Q(title__icontains=text) | Q(artist__icontains=text))
-
-
 class SongViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, ViewSet):
     """Songs. Curators add, change and delete them; a deleted song goes to the trash."""
 
@@ -84,6 +83,10 @@ class SongViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Updat
 
     def get_queryset(self) -> QuerySet[Song]:
         return access.songs(self.request.user).select_related("audio").prefetch_related("project")
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        readable = access.memberships(self.request.user, access.READERS).values_list("project", flat=True)
+        return {**super().get_serializer_context(), "readable": set(readable)}
 
     def get_object(self) -> Song:
         roles = access.MEMBERS if self.request.method in SAFE_METHODS else access.CURATORS

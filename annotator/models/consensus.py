@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, ClassVar
 
@@ -20,6 +20,7 @@ from annotator.models.songs import MAX_TEXT, Song
 #: The name of the annotation that each method's result is kept under.
 NAMES = {"vote": "consensus", "central": "central"}
 ADJUDICATED = "adjudicated"
+_STARTED = "The vote of"
 
 
 def voters() -> AnnotationQuerySet:
@@ -87,7 +88,7 @@ class Consensus(Annotation):
         draft, _ = cls.objects.get_or_create(song=song, kind=Kind.CONSENSUS, name=ADJUDICATED)
         if restart or draft.head_id is None:
             start = merge([revision.structure for revision in revisions], subsegments=False)
-            draft.revise(start, base=draft.number, by=by, message=_message("The vote of", revisions))
+            draft.revise(start, base=draft.number, by=by, message=_message(_STARTED, revisions))
             Activity.record(song.project, by, "started adjudicating", song=song)
         return draft
 
@@ -103,17 +104,22 @@ class Consensus(Annotation):
         return revision
 
     @property
+    def round(self) -> int:
+        """How many times the adjudication has been started."""
+        return self.revisions.filter(message__startswith=_STARTED).count()
+
+    @property
     def inputs(self) -> dict[str, int]:
         """The revision number of each annotator's reading. Empty for a consensus that was imported without them."""
         cited = self.provenance.get("inputs")
         named = (one for one in cited if isinstance(one, dict)) if isinstance(cited, list) else ()
         return {str(one.get("annotator")): one["revision"] for one in named if isinstance(one.get("revision"), int)}
 
-    def outdated(self, current: dict[str, int] | None = None) -> list[str]:
-        """What has happened to the readings since, if anything. `current` saves a query: see `current_inputs`."""
+    def outdated(self, current: Mapping[str, int], shown_as: Mapping[str, str] = {}) -> list[str]:
+        """What has happened between the inputs and the `current_inputs`, if anything."""
         used = self.inputs
-        now = current_inputs([self.song_id]).get(self.song_id, {}) if current is None else current
-        return [_change(name, used.get(name), now.get(name)) for name in used | now if used and used.get(name) != now.get(name)]
+        changed = [name for name in {**used, **current} if used and used.get(name) != current.get(name)]
+        return [_change(shown_as.get(name, name), used.get(name), current.get(name)) for name in changed]
 
     def follow(self, renumbered: dict[tuple[str, int], int]) -> None:
         """Cite the revisions into which the inputs were carried, so that moving everything outdates nothing."""
@@ -123,23 +129,21 @@ class Consensus(Annotation):
             self.save(update_fields=["provenance"])
 
 
-def current_inputs(songs: Sequence[int]) -> dict[int, dict[str, int]]:
-    """For each song's id, the revision number of each reading that would vote now."""
-    found: dict[int, dict[str, int]] = {}
-    for song, name, number in voters().filter(song__in=songs).values_list("song", "name", "submitted__number"):
-        found.setdefault(song, {})[name] = number
-    return found
+def current_inputs(song: Song) -> dict[str, int]:
+    """The revision number of each reading that would vote now."""
+    return dict(voters().filter(song=song).values_list("name", "submitted__number"))
 
 
 def _change(name: str, used: int | None, now: int | None) -> str:
     if used is None:
         return f"there is a new reading by {name}"
-    return f"the reading by {name} no longer counts" if now is None else f"{name} is now at revision {now}"
+    return (
+        f"the reading by {name} no longer counts" if now is None else f"the reading by {name} is now at revision {now}"
+    )
 
 
 def lanes(song: Song) -> tuple[list[Revision], dict[str, Any]]:
     """The revisions that an adjudicator is shown, and all that the editor needs of them, without a name."""
-
 
     from analysis.study import consensus
 

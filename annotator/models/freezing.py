@@ -48,7 +48,12 @@ class Pseudonyms(dict[str, str]):
 
 
 def choose(
-    project: Project, selection: str, *, proposals: bool, songs: Collection[int] | None, revisions: Collection[int] | None
+    project: Project,
+    selection: str,
+    *,
+    proposals: bool,
+    songs: Collection[int] | None,
+    revisions: Collection[int] | None,
 ) -> models.QuerySet[Revision]:
     """The revisions to release, oldest first. Where an annotation has several, the last or the ground truth is used."""
     chosen = project.songs.all() if songs is None else project.songs.filter(pk__in=songs)

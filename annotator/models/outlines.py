@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,9 @@ from django.db import models
 from analysis.metrics import normalise
 from analysis.structure import MAX_NAME
 from analysis.study.corpus import form, summarise
-from annotator.models.annotations import AnnotationQuerySet, Kind, Revision
+from annotator.models.annotations import Annotation, AnnotationQuerySet, Kind, Revision
+from annotator.models.projects import Project
+from annotator.models.songs import Song
 
 BATCH = 500
 
@@ -50,12 +51,14 @@ class Outline(models.Model):
             yield cls(revision=revision, level=level.name, labels=text, form=form(labels), lengths=lengths)
 
     @classmethod
-    def corpus(cls, annotations: AnnotationQuerySet) -> list[dict[str, Any]]:
-        """Label counts, segment lengths and common forms, for each level."""
-        rows = cls.of(annotations).order_by("level").values_list("level", "labels", "form", "lengths")
-        levels = []
-        for level, own in groupby(rows, key=lambda row: row[0]):
-            _, labels, forms, lengths = zip(*own, strict=True)
-            seconds = np.frombuffer(b"".join(lengths), "<f4")
-            levels.append({"level": level, **summarise("".join(labels).split("\n"), seconds, forms)})
-        return levels
+    def corpus(cls, project: Project, songs: models.QuerySet[Song]) -> list[dict[str, Any]]:
+        """Label counts, segment lengths and common forms in people's readings of `songs`, for each level."""
+        people = Annotation.objects.filter(song__in=songs.order_by().values("pk"), kind=Kind.HUMAN)
+        by_level: dict[str, list[list[Any]]] = {name: [] for name in project.levels}
+        for level, *row in cls.of(people).values_list("level", "labels", "form", "lengths"):
+            by_level.setdefault(level, []).append(row)
+        return [{"level": level, **_summary(*zip(*rows, strict=True))} for level, rows in by_level.items() if rows]
+
+
+def _summary(labels: Sequence[str], forms: Sequence[str], lengths: Sequence[bytes]) -> dict[str, Any]:
+    return summarise("".join(labels).split("\n"), np.frombuffer(b"".join(lengths), "<f4"), forms)

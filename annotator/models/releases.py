@@ -30,6 +30,7 @@ from annotator.models.songs import ORIGINAL, Audio
 #: The settings of a project that a release carries, besides its name, description and guidelines.
 RULES = ("levels", "vocabulary", "require_nesting", "require_labels")
 DEFAULT_SHARES = (80, 10, 10)
+MAX_AUTHORS = 200
 
 _SIGNATURES = {b"RIFF": ".wav", b"RF64": ".wav", b"fLaC": ".flac", b"OggS": ".ogg", b"FORM": ".aiff"}
 

@@ -22,6 +22,7 @@ class Verdict(models.TextChoices):
 APPROVED = Q(submitted__review__verdict=Verdict.APPROVED)
 RETURNED = Q(submitted__review__verdict=Verdict.RETURNED)
 WAITING = Q(submitted__review=None) | Q(RETURNED, submitted__review__answered=True)
+STATES = {"waiting": WAITING, "returned": RETURNED, "approved": APPROVED}
 
 
 def submissions() -> AnnotationQuerySet:
@@ -42,20 +43,22 @@ class Review(models.Model):
         ordering = ["-id"]
 
     @staticmethod
-    def queue(project: Project, reviewer: User, state: Q = WAITING) -> AnnotationQuerySet:
+    def queue(project: Project, reviewer: User, state: str = "waiting") -> AnnotationQuerySet:
         """Other people's submissions, the songs with the worst agreement first."""
-        others = submissions().filter(state, song__project=project).exclude(author=reviewer)
+        others = submissions().filter(STATES[state], song__project=project).exclude(author=reviewer)
         return others.order_by(F("song__agreement").asc(nulls_last=True), "song", "id")
 
     @classmethod
     @transaction.atomic
-    def judge(cls, annotation: Annotation, *, number: int, verdict: str, by: User, text: str = "") -> Review:
+    def judge(
+        cls, annotation: Annotation, *, number: int, verdict: str, by: User, text: str = "", time: float | None = None
+    ) -> Review:
         """Approve or return revision `number`, which must still be the submitted one. `text` becomes a comment."""
         revision = _submitted(annotation, number)
         if annotation.author_id == by.pk:
             raise InputError("nobody reviews their own work; ask another curator")
         if text.strip():
-            Comment.post(annotation, text, by=by)
+            Comment.post(annotation, text, by=by, time=time)
         elif verdict == Verdict.RETURNED and not annotation.comments.filter(revision=revision).exists():
             raise InputError("say what should change: add a comment before returning the work")
         review, _ = cls.objects.update_or_create(
@@ -82,6 +85,13 @@ def _submitted(annotation: Annotation, number: int) -> Revision:
     return revision
 
 
+class CommentQuerySet(models.QuerySet["Comment"]):
+    def threads(self) -> CommentQuerySet:
+        """The remarks with their answers: the general ones first, then by time."""
+        remarks = self.filter(parent=None).order_by(F("time").asc(nulls_first=True), "id")
+        return remarks.annotate(number=F("revision__number")).prefetch_related("answers")
+
+
 class Comment(models.Model):
     """A remark on a submitted revision, pinned to a time or not, or an answer to one."""
 
@@ -92,6 +102,8 @@ class Comment(models.Model):
     time = models.FloatField(null=True, help_text="Seconds into the song.")
     text = models.TextField(max_length=MAX_NOTE)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = CommentQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
@@ -117,9 +129,3 @@ class Comment(models.Model):
         did = "answered a comment" if parent else "commented"
         Activity.record(song.project, by, f"{did} on the reading by {annotation.name}", song=song)
         return annotation.comments.create(revision=revision, parent_id=parent, author=by, time=time, text=text.strip())
-
-    @staticmethod
-    def threads(annotation: Annotation) -> models.QuerySet[Comment]:
-        """The remarks with their answers: the general ones first, then by time."""
-        remarks = annotation.comments.filter(parent=None).order_by(F("time").asc(nulls_first=True), "id")
-        return remarks.annotate(number=F("revision__number")).prefetch_related("answers")

@@ -63,7 +63,9 @@ def thaw(
         raise InputError("songs were added to the project meanwhile; import the release into a new one")
     _configure(project, record.about)
     Song.objects.bulk_create(songs)
-    items = [(song, reading) for song, entry in zip(songs, record.entries, strict=True) for reading in entry.song.readings]
+    items = [
+        (song, reading) for song, entry in zip(songs, record.entries, strict=True) for reading in entry.song.readings
+    ]
     revisions = iter(_store(project, items, by, f"Imported from the release {release.version}"))
     plan = []
     for song, entry in zip(songs, record.entries, strict=True):
@@ -91,7 +93,9 @@ def _configure(project: Project, about: library.About) -> None:
 
 def _store(project: Project, items: Sequence[tuple[Song, Reading]], by: User | None, message: str) -> list[int]:
     """Returns each reading's revision id."""
-    own = [(song, replace(r, provenance={k: v for k, v in r.provenance.items() if k not in _ADDED})) for song, r in items]
+    own = [
+        (song, replace(r, provenance={k: v for k, v in r.provenance.items() if k not in _ADDED})) for song, r in items
+    ]
     said = [reading.provenance for _, reading in items]
     numbers = [n if isinstance(n := one.get("revision"), int) and 0 < n < 2**30 else 1 for one in said]
     created = [one.pk for one in Annotation.objects.bulk_store(own, by=by, message=message, numbers=numbers)]

@@ -23,6 +23,23 @@ def purged_at(item: Song | Project) -> datetime | None:
     return item.deleted_at and item.deleted_at + timedelta(days=KEPT_DAYS)
 
 
+def restore_songs(song: Song, *, together: bool, by: User | None) -> int:
+    """Restore a song or, with `together`, all that one bulk action deleted with it. Returns how many."""
+    if not together:
+        song.untrash(by=by)
+        return 1
+    project = song.project
+    with transaction.atomic():
+        batch = Song.with_deleted.filter(project=project, deleted_at=song.deleted_at)
+        ids = list(batch.values_list("pk", flat=True))
+        batch.exclude(name__in=project.songs.values("name")).update(deleted_at=None)
+        for namesake in batch:
+            namesake.untrash(by=by)
+        project.songs.filter(pk__in=ids).readings_changed()
+        Activity.record(project, by, f"restored {len(ids):,} songs")
+    return len(ids)
+
+
 def purge_expired() -> None:
     limit = timezone.now() - timedelta(days=KEPT_DAYS)
     for project in Project.with_deleted.filter(deleted_at__lt=limit):

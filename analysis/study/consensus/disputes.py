@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.metrics import normalise
-from analysis.structure import FUNCTIONS, Level, Structure
+from analysis.structure import FUNCTIONS, SECTIONS, Level, Structure
 from analysis.study.consensus import boundaries, labels
 
 BOUNDARY, TIMING, LABEL = "boundary", "timing", "label"
@@ -45,10 +45,16 @@ def disputes(structures: Sequence[Structure], consensus: Structure) -> list[Disp
         voters = {person: own for person, one in enumerate(structures) if (own := one.get(level.name))}
         if len(voters) > 1:
             cuts = _of_boundaries(level, voters, len(structures))
-            found += sorted((one for one in cuts if one.time not in decided), key=lambda one: one.time)
+            new = (one for one in cuts if one.time not in decided and not _repeats(one, found))
+            found += sorted(new, key=lambda one: one.time)
             found += _of_labels(level, voters, len(structures))
             decided += level.times
     return found
+
+
+def _repeats(dispute: Dispute, earlier: Sequence[Dispute]) -> bool:
+    """Functions share the sections' boundaries, so the same marks on both are one question."""
+    return dispute.level == FUNCTIONS and any(one.level == SECTIONS and one.sides == dispute.sides for one in earlier)
 
 
 def support(levels: Sequence[Level]) -> tuple[list[float], list[float]]:

@@ -1,0 +1,106 @@
+"""The review queue, a review's page, comments, and the activity log."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import F, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from analysis.errors import InputError
+from annotator import access
+from annotator.curation_forms import CommentForm, VerdictForm, checked
+from annotator.models import Annotation, Membership, Song
+from annotator.models.reviews import STATES, Comment, Review
+from annotator.views.base import Request, page_of
+
+
+def timeline(member: Membership, song: Song, annotations: list[Annotation]) -> dict[str, Any]:
+    """The options of the script's Timeline."""
+    urls = {f"{part}Url": reverse(f"api-song-{part}", args=[song.pk]) for part in ("audio", "peaks") if song.playable}
+    readings = [
+        {"name": access.display_name(member, one), "url": one.get_absolute_url(), "structure": one.submitted.data}
+        for one in annotations
+        if one.submitted
+    ]
+    return {"duration": song.duration, "readings": readings, **urls}
+
+
+def queue(request: Request, slug: str) -> HttpResponse:
+    member = access.membership(request.user, slug, access.CURATORS)
+    state = request.GET.get("state", "") if request.GET.get("state") in STATES else "waiting"
+    lists = {name: Review.queue(member.project, request.user, name) for name in STATES}
+    page = page_of(request, lists[state].select_related("song", "author").annotate(**_STANDING))
+    context = {
+        "project": member.project,
+        "page": page,
+        "rows": [(one, access.display_name(member, one)) for one in page],
+        "state": state,
+        "states": [(name, page.paginator.count if name == state else found.count()) for name, found in lists.items()],
+    }
+    return render(request, "curation/queue.html", context)
+
+
+_STANDING = {"revision": F("submitted__number"), "answered": F("submitted__review__answered")}
+
+
+def review(request: Request, slug: str, pk: int) -> HttpResponse:
+    member = access.membership(request.user, slug, access.CURATORS)
+    here = access.annotations(request.user).counted().filter(song__project=member.project, kind="human")
+    annotation = get_object_or_404(here.select_related("song__audio", "submitted"), pk=pk)
+    if request.method == "POST":
+        return _judge(request, member, annotation)
+    peers = [one for one in access.readings(request.user, annotation.song, kind="human") if one != annotation]
+    context = {
+        "project": member.project,
+        "annotation": annotation,
+        "song": annotation.song,
+        "name": access.display_name(member, annotation),
+        "problems": annotation.problems(annotation.submitted.structure)[:10] if annotation.submitted else [],
+        "timeline": timeline(member, annotation.song, [annotation, *peers]),
+        "following": _following(request, member, annotation),
+    }
+    return render(request, "curation/review.html", context)
+
+
+def _following(request: Request, member: Membership, annotation: Annotation) -> str:
+    """The address of the submission after this one in the queue, or else of its first, or else of the queue."""
+    waiting, slug = Review.queue(member.project, request.user).exclude(pk=annotation.pk), member.project.slug
+    agreement, song = annotation.song.agreement, annotation.song_id
+    later = Q(song__agreement=agreement) & (Q(song__gt=song) | Q(song=song, pk__gt=annotation.pk))
+    if agreement is not None:
+        later |= Q(song__agreement__gt=agreement) | Q(song__agreement=None)
+    found = waiting.filter(later).first() or waiting.first()
+    return reverse("review", args=[slug, found.pk]) if found else reverse("review-queue", args=[slug])
+
+
+def _judge(request: Request, member: Membership, annotation: Annotation) -> HttpResponse:
+    review = Review.judge(annotation, by=request.user, **checked(VerdictForm(request.POST)))
+    name = access.display_name(member, annotation)
+    messages.success(request, f"{review.get_verdict_display()} the reading of “{annotation.song}” by {name}.")
+    return redirect(_following(request, member, annotation))
+
+
+@require_POST
+def comment(request: Request, pk: int) -> HttpResponse:
+    annotation = get_object_or_404(access.discussions(request.user).select_related("song__project"), pk=pk)
+    Comment.post(annotation, by=request.user, **checked(CommentForm(request.POST)))
+    if request.POST.get("from") == "review":
+        return redirect("review", annotation.song.project.slug, pk)
+    return redirect(annotation)
+
+
+def activity(request: Request, slug: str) -> HttpResponse:
+    project = access.project(request.user, slug, access.CURATORS)
+    entries, text = project.activity.all(), request.GET.get("q", "").strip()
+    if "\0" in text:
+        raise InputError("the search holds a control character")
+    if text:
+        fields = ("text", "actor__username", "song__title", "song__name")
+        entries = entries.filter(Q(*((f"{field}__icontains", text) for field in fields), _connector=Q.OR))
+    page = page_of(request, entries.prefetch_related("actor", "song"), size=100)
+    names = dict(project.members().values_list("pseudonym", "user__username"))
+    rows = [(entry, " ".join(names.get(word, word) for word in entry.text.split(" "))) for entry in page]
+    return render(request, "curation/activity.html", {"project": project, "page": page, "rows": rows, "q": text})
