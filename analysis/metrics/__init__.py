@@ -8,7 +8,7 @@ arithmetic.
 from analysis.metrics.labels import normalise
 from analysis.metrics.protocol import DEFAULT, Protocol
 from analysis.metrics.registry import HIERARCHY_METRICS, METRICS, Metric, level_metrics
-from analysis.metrics.scoring import Scores, compare, measure
+from analysis.metrics.scoring import Scores, compare, confusion, measure
 
 __all__ = [
     "DEFAULT",
@@ -18,6 +18,7 @@ __all__ = [
     "Protocol",
     "Scores",
     "compare",
+    "confusion",
     "level_metrics",
     "measure",
     "normalise",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
+from math import nan
 
 from analysis.metrics.ratios import ratio
 
@@ -25,5 +26,10 @@ def alpha(confusion: Confusion, frame: float) -> float:
             totals[first] += seconds / frame
             totals[second] += seconds / frame
             differing += 2 * seconds / frame * (first != second)
-    values = sum(totals.values())
-    return 1 - ratio((values - 1) * differing, sum(total * (values - total) for total in totals.values()))
+    return alpha_of_totals(sum(total**2 for total in totals.values()), sum(totals.values()), differing)
+
+
+def alpha_of_totals(squares: float, values: float, differing: float) -> float:
+    """From the sum of each label's squared count, the count of all values, and the coincidences that differ."""
+    expected = values**2 - squares
+    return 1 - (values - 1) * differing / expected if expected > 1e-9 * squares else nan

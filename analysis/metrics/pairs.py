@@ -16,11 +16,13 @@ from analysis.metrics.labels import groups, normalise
 from analysis.metrics.naming import Confusion
 from analysis.metrics.protocol import Protocol
 from analysis.metrics.ratios import Retrieval
-from analysis.metrics.runs import Runs, frame_index, frame_times
+from analysis.metrics.runs import Integers, Runs, frame_index, frame_times
 from analysis.structure import Level
 
 #: A level that starts or ends within this many seconds of the span's edge is taken to reach it.
 EDGE = 3.0
+#: Combinations of labels in two hierarchies. Three hours in unnamed five-second phrases have about 4,500.
+MAX_KINDS = 6000
 
 Span = tuple[float, float]
 
@@ -36,6 +38,7 @@ class Aligned(NamedTuple):
 
     times: list[float]
     labels: list[str | None]
+    groups: Integers
 
     @classmethod
     def of(cls, level: Level, span: Span, protocol: Protocol) -> Aligned:
@@ -46,7 +49,7 @@ class Aligned(NamedTuple):
         if times[-1] < span[1] - EDGE:
             times, labels = [*times, span[1]], [*labels, None]
         times[0], times[-1] = span
-        return cls(times, labels)
+        return cls(times, labels, np.array(groups(labels)))
 
     @property
     def interior(self) -> list[float]:
@@ -54,7 +57,7 @@ class Aligned(NamedTuple):
 
     def runs(self, samples: np.ndarray) -> Runs:
         """The groups at these times, which count from the start of the span."""
-        return Runs(samples.searchsorted(np.array(self.times) - self.times[0]), np.array(groups(self.labels)))
+        return Runs(samples.searchsorted(np.array(self.times) - self.times[0]), self.groups)
 
 
 def overlaps(first: Aligned, second: Aligned) -> list[tuple[float, float, int, int]]:
@@ -73,14 +76,19 @@ class LevelPair:
         self.reference, self.estimate, self.protocol = reference, estimate, protocol
         self.duration = reference.times[-1] - reference.times[0]
         self.labelled = any(reference.labels) and any(estimate.labels)
-        self._hits: dict[float, int] = {}
+        self._detections: dict[float, tuple[Retrieval, Retrieval]] = {}
 
     def detection(self, tolerance: float, *, ends: bool) -> Retrieval:
         """With `ends`, the span's start and end count too, as two more hits."""
-        reference, estimate, extra = self.reference.interior, self.estimate.interior, 2 * ends
-        if tolerance not in self._hits:
-            self._hits[tolerance] = len(boundaries.match(reference, estimate, tolerance + boundaries.SLACK))
-        return boundaries.retrieval(self._hits[tolerance] + extra, len(reference) + extra, len(estimate) + extra)
+        if tolerance not in self._detections:
+            reference, estimate = self.reference.interior, self.estimate.interior
+            counts = (
+                len(boundaries.match(reference, estimate, tolerance + boundaries.SLACK)),
+                len(reference),
+                len(estimate),
+            )
+            self._detections[tolerance] = boundaries.retrieval(*counts), boundaries.retrieval(*(n + 2 for n in counts))
+        return self._detections[tolerance][ends]
 
     @cached_property
     def deviations(self) -> tuple[float, float]:
@@ -119,13 +127,13 @@ class HierarchyPair:
         self.sides = [[[self._track(level)] for level in side] for side in (reference, estimate)]
 
     def _track(self, level: Aligned) -> Runs:
-        named = zip(level.labels, groups(level.labels), strict=True)
-        placed = [ranking.NOWHERE if label is None else group for label, group in named]
-        return Runs(frame_index(np.array(level.times) - level.times[0], self.protocol.frame), np.array(placed))
+        gaps = [label is None for label in level.labels]
+        placed = np.where(gaps, ranking.NOWHERE, level.groups) if any(gaps) else level.groups
+        return Runs(frame_index(np.array(level.times) - level.times[0], self.protocol.frame), placed)
 
     @cached_property
     def l_scores(self) -> Retrieval:
-        return ranking.l_scores(*self.sides)
+        return ranking.l_scores(self.sides[0], self.sides[1], max_kinds=MAX_KINDS)
 
     @cached_property
     def t_scores(self) -> tuple[Retrieval, Retrieval]:

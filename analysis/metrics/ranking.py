@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from math import inf, nan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,35 +26,41 @@ Hierarchy = Sequence[Sequence[Runs]]
 _BLOCK = 1 << 17
 
 
-def l_scores(reference: Hierarchy, estimate: Hierarchy) -> Retrieval:
-    """Frames meet where they share a label. Frames with the same labels throughout are one query, with a weight."""
+def l_scores(reference: Hierarchy, estimate: Hierarchy, *, max_kinds: float = inf) -> Retrieval:
+    """Frames meet where they share a label. Frames with the same labels throughout are one kind, and one query.
+
+    The cost is the square of the kinds, so past `max_kinds` the scores are left undefined.
+    """
     tracks = [track for level in (*reference, *estimate) for track in level]
     edges = merged_edges(tracks)
     kinds: dict[tuple[int, ...], int] = {}
     labels = zip(*(track.at(edges[:-1]).tolist() for track in tracks), strict=True)
     weights = np.bincount(np.array([kinds.setdefault(key, len(kinds)) for key in labels], int), edges[1:] - edges[:-1])
+    if len(kinds) > max_kinds:
+        return Retrieval(nan, nan)
     columns = iter(np.array(list(kinds)).reshape(-1, len(tracks)).T)
     sides = [[[next(columns) for _ in level] for level in side] for side in (reference, estimate)]
     shape = len(reference) + 2, len(estimate) + 2
     totals = np.zeros((2, 2))
     for block in _blocks(len(kinds), len(kinds) + shape[0] * shape[1]):
         counts = _label_counts(_depths(sides[0], block) * shape[1] + _depths(sides[1], block), weights, block, shape)
-        totals += _tallies(counts, weights[block], reduced=False)
+        totals += _Orderings(counts).full(weights[block])
     return _scores(totals)
 
 
 def t_scores(reference: Hierarchy, estimate: Hierarchy, window: int | None) -> tuple[Retrieval, Retrieval]:
     """The reduced and the full scores. Frames meet where they share a segment, within `window` frames of the query."""
     total = int(reference[0][0].edges[-1])
-    window = total if window is None else window
+    window = total if window is None else min(window, total)
+    exact = np.float32 if window <= 2048 and total < 2**23 else float  # Enough to hold every count of pairs.
     totals = np.zeros((2, 2, 2))
     for block in _blocks(total, (len(reference) + 2) * (len(estimate) + 2)):
-        frames = np.arange(block.start, block.stop)
+        frames = np.arange(block.start, block.stop, dtype=exact)
         (left, right), (other_left, other_right) = (_extents(side, frames, window) for side in (reference, estimate))
         counts = np.minimum(left[:, None], other_left)
         counts += np.minimum(right[:, None], other_right)
-        weights = np.ones(len(frames))
-        totals += _tallies(counts, weights, reduced=True), _tallies(counts, weights, reduced=False)
+        orderings, weights = _Orderings(counts), np.ones(len(frames))
+        totals += orderings.reduced(weights), orderings.full(weights)
     return _scores(totals[0]), _scores(totals[1])
 
 
@@ -81,35 +88,58 @@ def _label_counts(codes: Integers, weights: NDArray, block: slice, shape: tuple[
     return exact.reshape(*shape, size)[::-1, ::-1].cumsum(0).cumsum(1)[::-1, ::-1]
 
 
-def _extents(hierarchy: Hierarchy, frames: Integers, window: int) -> NDArray:
+def _extents(hierarchy: Hierarchy, frames: NDArray, window: int) -> NDArray:
     """[side, depth, query]: how many frames to the left and to the right meet the query at that depth or more."""
-    extents = np.zeros((2, len(hierarchy) + 2, len(frames)))
-    extents[0, 0] = np.minimum(frames, window)
-    extents[1, 0] = np.minimum(hierarchy[0][0].edges[-1] - frames, window) - 1
+    total, first = int(hierarchy[0][0].edges[-1]), int(frames[0])
+    extents = np.zeros((2, len(hierarchy) + 2, len(frames)), frames.dtype)
+    extents[0, 0], extents[1, 0] = np.minimum(frames, window), np.minimum(total - frames, window) - 1
     for depth in range(len(hierarchy), 0, -1):
-        reach = extents[:, depth]
-        reach[:] = extents[:, depth + 1]
+        reach = extents[:, depth + 1]
         for edges, groups in hierarchy[depth - 1]:
-            inside = np.minimum(np.maximum(edges, frames[0]), frames[-1] + 1)
-            lengths, placed = inside[1:] - inside[:-1], groups != NOWHERE
-            np.maximum(reach[0], frames - np.where(placed, edges[:-1], edges[-1]).repeat(lengths), out=reach[0])
-            np.maximum(reach[1], np.where(placed, edges[1:] - 1, 0).repeat(lengths) - frames, out=reach[1])
-        np.minimum(reach, extents[:, 0], out=reach)
+            inside = np.minimum(np.maximum(edges, first), first + len(frames))
+            ends = np.array((-edges[:-1], edges[1:] - 1), frames.dtype)
+            ends[:, groups == NOWHERE] = -total
+            own = ends.repeat(inside[1:] - inside[:-1], 1)
+            own[0] += frames
+            own[1] -= frames
+            reach = np.maximum(reach, own, out=own)
+        np.minimum(reach, extents[:, 0], out=extents[:, depth])
     return extents
 
 
-def _tallies(counts: NDArray, weights: NDArray, *, reduced: bool) -> list[tuple[float, float]]:
-    """For precision and for recall: the weighted sum of the queries' scores, and the weight of those that have one."""
-    return [_tally(side, weights, reduced) for side in (counts.swapaxes(0, 1), counts)]
+class _Orderings:
+    """For each query, how many pairs of frames each side puts in order, and how many of those the other does too."""
+
+    def __init__(self, counts: NDArray) -> None:
+        self.counts = counts
+        self.at_reference, self.at_estimate = counts[:-1] - counts[1:], counts[:-1, :-1] - counts[:-1, 1:]
+        self.shallow = self.at_estimate[:-1, :-1] - self.at_estimate[1:, :-1]
+
+    def full(self, weights: NDArray) -> list[tuple[float, float]]:
+        """The tallies for precision and recall over all ordered pairs."""
+        alike = _products(self.shallow, self.counts[1:-1, 1:-1])
+        by_estimate = _products(self.at_estimate[:1, :-1], self.counts[:1, 1:-1])
+        by_reference = _products(self.at_reference[:-1, :1], self.counts[1:-1, :1])
+        return [_tally(alike, by_estimate, weights), _tally(alike, by_reference, weights)]
+
+    def reduced(self, weights: NDArray) -> list[tuple[float, float]]:
+        """The same over pairs that are one depth apart."""
+        estimate, reference = self.at_estimate, self.at_reference
+        by_estimate = _products(estimate[:1, :-1], estimate[:1, 1:])
+        by_reference = _products(reference[:-1, :1], reference[1:, :1])
+        return [
+            _tally(_products(self.shallow, estimate[1:, 1:]), by_estimate, weights),
+            _tally(_products(self.shallow, reference[1:, 1:-1]), by_reference, weights),
+        ]
 
 
-def _tally(counts: NDArray, weights: NDArray, reduced: bool) -> tuple[float, float]:
-    """Score the first axis's ordered pairs: those one depth apart if `reduced`, otherwise all."""
-    at_depth = counts[:-1] - counts[1:]
-    shallow, deep = at_depth[:-1], at_depth[1:] if reduced else counts[1:-1]
-    ordered = np.einsum("rq,rq->q", shallow[:, 0], deep[:, 0])
-    alike = np.einsum("req,req->q", shallow[:, :-2] - shallow[:, 1:-1], deep[:, 1:-1])
-    return (alike / np.maximum(ordered, 1)).dot(weights), weights.dot(ordered > 0)
+def _products(first: NDArray, second: NDArray) -> NDArray:
+    return np.einsum("req,req->q", first, second)
+
+
+def _tally(alike: NDArray, ordered: NDArray, weights: NDArray) -> tuple[float, float]:
+    """The weighted sum of the queries' scores, and the weight of the queries that have one."""
+    return np.divide(alike, np.maximum(ordered, 1), dtype=float).dot(weights), weights.dot(ordered > 0)
 
 
 def _scores(totals: NDArray) -> Retrieval:

@@ -48,6 +48,16 @@ def measure(
     return _level_scores(pair, {name: level_metrics(protocol)[name]}, named=True)[name]
 
 
+def confusion(reference: Structure, estimate: Structure, protocol: Protocol = DEFAULT) -> dict[str, dict[str, float]]:
+    """Seconds by the reference's function label and then the estimate's; "" is unnamed. Empty without functions."""
+    first, second = align(reference, estimate, protocol)
+    seconds: dict[str, dict[str, float]] = {}
+    if FUNCTIONS in first and FUNCTIONS in second:
+        for (row, column), value in sorted(LevelPair(first[FUNCTIONS], second[FUNCTIONS], protocol).confusion.items()):
+            seconds.setdefault(row, {})[column] = value
+    return seconds
+
+
 def align(first: Structure, second: Structure, protocol: Protocol) -> tuple[dict[str, Aligned], dict[str, Aligned]]:
     """Each side's levels by name, on the span that holds both."""
     if not (first.levels and second.levels):

@@ -11,8 +11,9 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.metrics import DEFAULT, Protocol, Scores, compare, normalise
+from analysis.metrics import DEFAULT, Protocol, Scores, measure, normalise
 from analysis.metrics.boundaries import mutual_nearest
+from analysis.metrics.pairs import span_of
 from analysis.structure import SECTIONS, Level, Structure
 from analysis.study.statistics import column_means, mean
 
@@ -31,18 +32,28 @@ def compared_pairs(count: int) -> list[tuple[int, int]]:
 
 def song_agreement(structures: Sequence[Structure], protocol: Protocol = DEFAULT) -> float | None:
     """The mean of `pair_agreement` over the pairs of readings; None with fewer than two."""
-    pairs = compared_pairs(len(structures))
-    return mean(pair_agreement(compare(structures[i], structures[j], protocol, only=_FIGURE)) for i, j in pairs)
+    return mean(_figure(structures[i], structures[j], protocol) for i, j in compared_pairs(len(structures)))
+
+
+def _figure(first: Structure, second: Structure, protocol: Protocol) -> float | None:
+    if (name := _main_level([name for name in first.names if name in second.names])) is None:
+        return None
+    span = span_of((*first.levels, *second.levels))
+    return mean(measure(metric, first[name], second[name], protocol, span=span) for metric in _FIGURE)
 
 
 def pair_agreement(scores: Scores) -> float | None:
     """The mean of boundary F at 3 s and pairwise F, on sections or else the first level that the two share."""
-    level = scores["levels"].get(SECTIONS) or next(iter(scores["levels"].values()), {})
-    return mean(level.get(name) for name in _FIGURE)
+    name = _main_level(list(scores["levels"]))
+    return mean(scores["levels"][name][metric] for metric in _FIGURE) if name else None
+
+
+def _main_level(shared: list[str]) -> str | None:
+    return SECTIONS if SECTIONS in shared else next(iter(shared), None)
 
 
 def habits(levels: Sequence[Level | None], pairs: Iterable[tuple[int, int]]) -> NDArray:
-    """For each reading of a level: its median segment length, log2 of its segments over its peers', and its lateness."""
+    """For each reading of a level: median segment length, log2 of its count over its peers', and lateness."""
     times = [level.times if level else [] for level in levels]
     against: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
     for i, j in pairs:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right, insort
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 from analysis.metrics import DEFAULT, Protocol
@@ -26,6 +28,11 @@ TIGHT, WIDE = 0.5 + SLACK, 3.0 + SLACK
 
 #: One boundary: the time at which each reading that has it put it.
 Cluster = dict[int, float]
+#: Where a stretch between boundaries starts, and the segment that each reading has there.
+Stretch = tuple[float, dict[int, int]]
+
+#: How many earlier uses of a label are tried as the thing that a stretch repeats.
+_TRIES = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,19 +134,23 @@ def _label_differences(
 ) -> Iterator[Disagreement]:
     """Go through the stretches between boundaries. Words are compared as names, letters only by what they group."""
     cuts = [(span[0], span[0]), *((min(c.values()), max(c.values())) for c in clusters), (span[1], span[1])]
-    firsts: dict[tuple[str | None, ...], tuple[float, dict[int, int]]] = {}
+    seen: set[tuple[str | None, ...]] = set()
+    uses: defaultdict[tuple[int, str], list[Stretch]] = defaultdict(list)
     for (_, start), (end, _) in pairwise(cuts):
         if end - start <= TIGHT:
             continue
         segments = {index: bisect_right(level.times, (start + end) / 2) - 1 for index, level in shared.items()}
-        labels = {index: shared[index].labels[segment] for index, segment in segments.items()}
-        named = {index: label for index, label in labels.items() if label}
+        labels = tuple(shared[index].labels[segment] for index, segment in segments.items())
+        named = {index: label for index, label in zip(segments, labels, strict=True) if label}
         words = name == FUNCTIONS or all(sum(map(str.isalpha, label)) > 2 for label in named.values())
         if words and len(names := sorted(set(named.values()))) > 1:
             yield _split("naming", name, start, end, f"Named {' or '.join(names)}", named)
-        elif not words and tuple(labels.values()) not in firsts:
-            yield from _grouping(name, start, end, shared, segments, list(firsts.values()))
-        firsts.setdefault(tuple(labels.values()), (start, segments))
+        elif not words and labels not in seen:
+            earlier = sorted((use for key in named.items() for use in uses[key][:_TRIES]), key=itemgetter(0))
+            yield from _grouping(name, start, end, shared, segments, earlier)
+            seen.add(labels)
+            for key in named.items():
+                uses[key].append((start, segments))
 
 
 def _grouping(
@@ -148,7 +159,7 @@ def _grouping(
     end: float,
     shared: dict[int, Aligned],
     segments: dict[int, int],
-    earlier: list[tuple[float, dict[int, int]]],
+    earlier: list[Stretch],
 ) -> Iterator[Disagreement]:
     """The first earlier stretch that some readings call the same as this one, and others do not."""
     for time, others in earlier:

@@ -1,0 +1,70 @@
+"""Agreement within the groups of songs that a metadata column sets apart."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.study.sample import Sample
+
+MAX_GROUPS = 50
+#: A column of numbers with more values than this is cut at its quartiles.
+FEW_NUMBERS = 12
+OTHERS, MISSING = "(all others)", "(not given)"
+
+
+def breakdowns(sample: Sample, table: NDArray) -> dict[str, list[dict[str, Any]]]:
+    """For each column that groups the songs. One that differs for nearly every song, such as a path, does not."""
+    names = sorted({name for song in sample.songs for name in song.metadata if not name.startswith("_")})
+    found = {}
+    for name in names:
+        if groups := _groups([" ".join(song.metadata.get(name, "").split()) for song in sample.songs]):
+            found[name] = [
+                {"value": value, "songs": len(rows), **sample.summaries([table[rows]])[0]}
+                for value, rows in groups.items()
+            ]
+    return found
+
+
+def _groups(values: list[str]) -> dict[str, list[int]]:
+    rows: defaultdict[str, list[int]] = defaultdict(list)
+    for row, value in enumerate(values):
+        rows[value.casefold()].append(row)
+    missing = rows.pop("", [])
+    groups = {values[members[0]]: members for members in rows.values()}
+    try:
+        groups = _numeric(groups)
+    except ValueError:
+        groups = _largest(groups)
+    return groups | {MISSING: missing} if groups and missing else groups
+
+
+def _largest(groups: dict[str, list[int]]) -> dict[str, list[int]]:
+    ordered = sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
+    if len(ordered) <= MAX_GROUPS:
+        return dict(ordered)
+    kept = {value: rows for value, rows in ordered[:MAX_GROUPS] if len(rows) > 1}
+    others = sorted(row for _, rows in ordered[len(kept) :] for row in rows)
+    return kept | {OTHERS: others} if kept else {}
+
+
+def _numeric(groups: dict[str, list[int]]) -> dict[str, list[int]]:
+    """In order of size. Raises ValueError unless every value is a number."""
+    number = {value: float(value) for value in groups}
+    if not all(map(isfinite, number.values())):
+        raise ValueError("not a number")
+    ordered = sorted(groups, key=number.__getitem__)
+    if len(ordered) <= FEW_NUMBERS:
+        return {value: groups[value] for value in ordered}
+    cuts = np.quantile([number[value] for value in ordered for _ in groups[value]], [0.25, 0.5, 0.75])
+    quarters: defaultdict[int, list[str]] = defaultdict(list)
+    for value, quarter in zip(ordered, cuts.searchsorted([number[value] for value in ordered]).tolist(), strict=True):
+        quarters[quarter].append(value)
+    return {
+        f"{values[0]} to {values[-1]}": sorted(row for value in values for row in groups[value])
+        for values in quarters.values()
+    }

@@ -1,0 +1,70 @@
+"""Scores as rows of numbers. A column is a level and a measure; measures of the whole hierarchy have no level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from analysis.metrics import HIERARCHY_METRICS, Metric, Protocol, Scores, level_metrics
+from analysis.metrics.registry import NAMING
+from analysis.structure import FUNCTIONS
+from analysis.study.statistics import mean
+
+#: The measures that are also kept for each song and pair, and on which algorithms are tested.
+HEADLINE = ("boundary_f_0.5", "boundary_f_3", "pairwise_f", "label_accuracy", "l_measure")
+
+
+class Column(NamedTuple):
+    level: str
+    metric: str
+
+    def of(self, scores: Scores) -> Any:
+        """This column's entry in anything shaped like the result of `compare`, or None."""
+        return (scores["levels"].get(self.level, {}) if self.level else scores).get(self.metric)
+
+    def describe(self, protocol: Protocol) -> Metric:
+        return (level_metrics(protocol) if self.level else HIERARCHY_METRICS)[self.metric]
+
+    def title(self, protocol: Protocol) -> str:
+        title = self.describe(protocol).title
+        return f"{title}, {self.level}" if self.level else title
+
+    @property
+    def key(self) -> str:
+        return f"{self.level}:{self.metric}" if self.level else self.metric
+
+
+@lru_cache(maxsize=256)
+def all_columns(levels: tuple[str, ...], protocol: Protocol) -> tuple[Column, ...]:
+    flat = (
+        Column(level, name)
+        for level in levels
+        for name, metric in level_metrics(protocol).items()
+        if level == FUNCTIONS or metric.family != NAMING
+    )
+    return (*flat, *(Column("", name) for name in HIERARCHY_METRICS))
+
+
+def headline(columns: Iterable[Column]) -> tuple[Column, ...]:
+    return tuple(column for column in columns if column.metric in HEADLINE)
+
+
+def columns_in(scores: Scores) -> Iterator[Column]:
+    for level, metrics in scores["levels"].items():
+        yield from (Column(level, name) for name in metrics)
+    yield from (Column("", name) for name in HIERARCHY_METRICS if name in scores)
+
+
+def nest(columns: Sequence[Column], values: Iterable[Any]) -> Scores:
+    """A row in the shape that `compare` gives."""
+    scores: Scores = {"levels": {}}
+    for (level, metric), value in zip(columns, values, strict=True):
+        (scores["levels"].setdefault(level, {}) if level else scores)[metric] = value
+    return scores
+
+
+def mean_scores(several: Sequence[Scores]) -> Scores:
+    """Each measure's mean over the comparisons in which it is defined."""
+    columns = list(dict.fromkeys(column for scores in several for column in columns_in(scores)))
+    return nest(columns, (mean(column.of(scores) for scores in several) for column in columns))

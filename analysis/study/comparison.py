@@ -1,0 +1,98 @@
+"""Comparing two files, either of which may hold several readings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from analysis.errors import InputError
+from analysis.metrics import HIERARCHY_METRICS, Protocol, compare, confusion, level_metrics
+from analysis.readings import ALGORITHM, HUMAN, Reading
+from analysis.structure import Structure
+from analysis.study import song_report
+from analysis.study.columns import mean_scores
+from analysis.study.song_scores import best_variants, of_kind
+from analysis.study.tables import Cell, Table, number
+
+Pair = tuple[Reading, Reading]
+
+
+def named(readings: Sequence[Reading], name: str | None) -> Sequence[Reading]:
+    """The reading with that annotator's name, in any letter case if that is unambiguous; with no name, all."""
+    if name is None:
+        return readings
+    found = [r for r in readings if r.annotator == name] or [r for r in readings if r.annotator.lower() == name.lower()]
+    if not found:
+        raise InputError(f"there is no reading by '{name}' (readings: {_names(readings)})")
+    return found
+
+
+def pairs_of(references: Sequence[Reading], estimates: Sequence[Reading]) -> list[Pair]:
+    """One estimate against every person's reference; or, for two versions of one file, each reading against its own."""
+    own = {(reading.annotator, reading.kind): reading for reading in references}
+    if len(estimates) > 1 and own.keys() == {(reading.annotator, reading.kind) for reading in estimates}:
+        return [(own[estimate.annotator, estimate.kind], estimate) for estimate in estimates]
+    estimate, *others = of_kind(estimates, ALGORITHM) or estimates
+    if others:
+        raise InputError(f"there are several readings ({_names(estimates)}); choose one with --estimate-by")
+    rest = [reading for reading in references if reading != estimate] or references
+    return [(reference, estimate) for reference in of_kind(rest, HUMAN) or rest]
+
+
+def on_levels(pair: Pair, reference_level: str, estimate_level: str) -> Pair:
+    """Each reading cut down to one level, both under the reference's name."""
+    levels = []
+    for reading, name in zip(pair, (reference_level, estimate_level), strict=True):
+        if (level := reading.structure.get(name)) is None:
+            raise InputError(f"there is no level '{name}' (levels: {', '.join(reading.structure.names)})")
+        levels.append(Structure((replace(level, name=reference_level),)))
+    return replace(pair[0], structure=levels[0]), replace(pair[1], structure=levels[1])
+
+
+def comparison(pairs: Sequence[Pair], protocol: Protocol, *, variants: bool = False) -> dict[str, Any]:
+    """The mean of `compare` over the pairs; with `confusion` and `best_of_variants` where those apply."""
+    result = mean_scores([compare(reference.structure, estimate.structure, protocol) for reference, estimate in pairs])
+    seconds: dict[str, dict[str, float]] = {}
+    for reference, estimate in pairs:
+        for label, row in confusion(reference.structure, estimate.structure, protocol).items():
+            own = seconds.setdefault(label, {})
+            own |= {other: own.get(other, 0) + value / len(pairs) for other, value in row.items()}
+    one_estimate = all(estimate is pairs[0][1] for _, estimate in pairs)
+    references = [reference for reference, _ in pairs]
+    best = best_variants(references, pairs[0][1], protocol, always=variants) if one_estimate else None
+    return result | {name: value for name, value in (("confusion", seconds), ("best_of_variants", best)) if value}
+
+
+def comparison_tables(result: dict[str, Any], note: str, protocol: Protocol) -> list[Table]:
+    levels = result["levels"]
+    flat = [
+        [
+            Cell(metric.title),
+            *(Cell(number(scores[name], ".3f") if name in scores else "") for scores in levels.values()),
+        ]
+        for name, metric in level_metrics(protocol).items()
+        if any(name in scores for scores in levels.values())
+    ]
+    nested = [[Cell(metric.title), Cell(number(result[name], ".3f"))] for name, metric in HIERARCHY_METRICS.items()]
+    found = [
+        Table("Each level", note, ["Measure", *levels], flat),
+        Table("The whole hierarchy", "", ["Measure", "Score"], nested),
+        _confusion(result.get("confusion", {})),
+        song_report.variants({"algorithms": [{"name": "Best", "best_of_variants": result.get("best_of_variants")}]}),
+    ]
+    return [table for table in found if table.rows]
+
+
+def _confusion(seconds: dict[str, dict[str, float]]) -> Table:
+    labels = sorted({label for row in seconds.values() for label in row})
+    rows = [
+        [Cell(label or "(none)"), *(Cell(f"{row[other]:.1f}" if other in row else "") for other in labels)]
+        for label, row in seconds.items()
+    ]
+    note = "Seconds, with the reference’s labels down and the estimate’s across."
+    return Table("Function labels", note, ["Label", *(label or "(none)" for label in labels)], rows)
+
+
+def _names(readings: Sequence[Reading]) -> str:
+    return ", ".join(reading.annotator or "unnamed" for reading in readings[:12]) + ", …" * (len(readings) > 12)

@@ -1,0 +1,50 @@
+"""Agreement on function labels over a whole corpus: which are confused, and Krippendorff's alpha."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from analysis.metrics.naming import alpha_of_totals
+from analysis.study.sample import Sample
+from analysis.study.statistics import Summary, interval, numbers, resamples
+
+#: The matrix names this many labels; the rest share its last row and column. Alpha tells all labels apart.
+MATRIX_LABELS = 12
+#: Labels rarer than the first so many add nothing measurable to the agreement expected by chance.
+_CHANCE_LABELS = 300
+OTHER = "(other)"
+
+
+def function_agreement(sample: Sample) -> dict[str, Any] | None:
+    """`confusion[a][b]` is the seconds that one annotator called `labels[a]` and another `labels[b]`, either way."""
+    songs = [song.scores.coincidences for song in sample.songs if song.scores.coincidences]
+    if not songs:
+        return None
+    totals: defaultdict[str, float] = defaultdict(float)
+    for coincidences in songs:
+        for first, _, seconds in coincidences:
+            totals[first] += seconds
+    labels = sorted(totals, key=lambda label: (-totals[label], label))
+    place = {label: index for index, label in enumerate(labels)}
+    size, width = min(len(labels), MATRIX_LABELS + 1), min(len(labels), _CHANCE_LABELS)
+    confusion, table = [[0.0] * size for _ in range(size)], np.zeros((len(songs), width + 2))
+    for row, coincidences in zip(table, songs, strict=True):
+        for first, second, seconds in coincidences:
+            confusion[min(place[first], size - 1)][min(place[second], size - 1)] += seconds
+            if place[first] < width:
+                row[place[first]] += seconds
+        row[-2] = sum(seconds for _, _, seconds in coincidences)
+        row[-1] = sum(seconds for first, second, seconds in coincidences if first != second)
+    shown = labels if len(labels) <= size else [*labels[:MATRIX_LABELS], OTHER]
+    return {"labels": shown, "confusion": confusion, "alpha": _alpha(table * 2 / sample.protocol.frame, sample.seed)}
+
+
+def _alpha(table: np.ndarray, seed: int) -> Summary:
+    """From [song, values of each label and then of all labels and of those that differ]."""
+    sums = np.vstack([table.sum(0), *(draws @ table for draws in resamples(len(table), seed))])
+    alphas = np.array([alpha_of_totals(row[:-2].dot(row[:-2]), row[-2], row[-1]) for row in sums])
+    low, high = interval(alphas[1:, None])[0] if len(table) > 1 else (None, None)
+    return Summary(mean=numbers(alphas[:1])[0], low=low, high=high, songs=len(table))

@@ -1,0 +1,106 @@
+"""Algorithms against the annotators. Those that are ranked together are scored on the same songs."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.metrics import Protocol
+from analysis.study.columns import Column, all_columns, headline
+from analysis.study.sample import Sample, ScoredSong
+from analysis.study.song_scores import FIRST_ALGORITHM, HUMANS
+from analysis.study.statistics import column_means, holm, numbers, summarise, wilcoxon
+from analysis.study.variants import VARIANT_METRICS
+
+
+def leaderboards(songs: Sequence[ScoredSong], protocol: Protocol, seed: int) -> list[dict[str, Any]]:
+    """Usually one board. An algorithm that would cost the others half their songs goes on another."""
+    songs = [song for song in songs if song.scores.annotators]
+    covered: defaultdict[str, set[int]] = defaultdict(set)
+    for index, song in enumerate(songs):
+        for name in song.scores.algorithms:
+            covered[name].add(index)
+    failed = Counter(name for song in songs for name in song.failed if name not in song.scores.algorithms)
+    coverage = {
+        name: {
+            "scored": len(covered[name]),
+            "failed": failed[name],
+            "not_run": len(songs) - len(covered[name]) - failed[name],
+        }
+        for name in sorted({*covered, *failed})
+    }
+    boards = []
+    for names, shared in _groups(covered):
+        chosen = [songs[index] for index in sorted(shared)]
+        levels = tuple(dict.fromkeys(level for song in chosen for level in song.scores.levels))
+        sample = Sample(chosen, all_columns(levels, protocol), protocol, seed)
+        boards.append(_board(sample, {name: coverage[name] for name in sorted(names)}))
+    return boards
+
+
+def _groups(covered: dict[str, set[int]]) -> Iterator[tuple[list[str], set[int]]]:
+    waiting = sorted(covered, key=lambda name: (-len(covered[name]), name))
+    while waiting:
+        names, shared, most = [], covered[waiting[0]], len(covered[waiting[0]])
+        for name in waiting:
+            if 2 * len(shared & covered[name]) >= most:
+                names.append(name)
+                shared = shared & covered[name]
+        waiting = [name for name in waiting if name not in names]
+        yield names, shared
+
+
+def _board(sample: Sample, coverage: dict[str, dict[str, int]]) -> dict[str, Any]:
+    places = {name: [song.scores.algorithms.index(name) for song in sample.songs] for name in coverage}
+    tables = {name: sample.table([FIRST_ALGORITHM + place for place in own]) for name, own in places.items()}
+    yardsticks = {"humans": sample.table(HUMANS), **sample.baseline_tables()}
+    humans, *baselines = sample.summaries(list(yardsticks.values()))
+    entries = [
+        {
+            "name": name,
+            **coverage[name],
+            **sample.summaries([table])[0],
+            "best_of_variants": _best(sample, places[name]),
+        }
+        for name, table in tables.items()
+    ]
+    return {
+        "songs": len(sample.songs),
+        "entries": entries,
+        "humans": humans,
+        "human_distributions": sample.distributions(yardsticks["humans"]),
+        "baselines": dict(zip(list(yardsticks)[1:], baselines, strict=True)),
+        "tests": [test for column in headline(sample.columns) for test in _tests(sample, column, tables, yardsticks)],
+    }
+
+
+def _best(sample: Sample, places: list[int]) -> dict[str, Any] | None:
+    table = np.array([song.scores.best_variants[place] for song, place in zip(sample.songs, places, strict=True)])
+    if np.isnan(table).all():
+        return None
+    return dict(zip(VARIANT_METRICS, summarise(table, seed=sample.seed), strict=True))
+
+
+def _tests(
+    sample: Sample, column: Column, algorithms: dict[str, NDArray], yardsticks: dict[str, NDArray]
+) -> list[dict[str, Any]]:
+    """One family: on this measure, each algorithm against each other one, the annotators and each baseline."""
+    place = sample.columns.index(column)
+    entries = [("algorithm", name, table[:, place]) for name, table in algorithms.items()]
+    others = [("yardstick", name, table[:, place]) for name, table in yardsticks.items()]
+    tests = [
+        {**column._asdict(), "first": first, "second": second, "second_kind": kind, **_paired(one, other), "p": p}
+        for (_, first, one), (kind, second, other) in (*combinations(entries, 2), *product(entries, others))
+        if (p := wilcoxon(one, other)) is not None
+    ]
+    return [test | {"p_holm": p} for test, p in zip(tests, holm([test["p"] for test in tests]), strict=True)]
+
+
+def _paired(first: NDArray, second: NDArray) -> dict[str, Any]:
+    differences = (first - second)[:, None]
+    return {"songs": int((~np.isnan(differences)).sum()), "difference": numbers(column_means(differences))[0]}

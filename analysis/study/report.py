@@ -1,0 +1,139 @@
+"""An agreement study of a corpus, as one JSON object. `docs/agreement.md` lists its keys."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from itertools import filterfalse
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.formats.corpus import natural
+from analysis.metrics import DEFAULT, Protocol
+from analysis.readings import HUMAN, SongReadings
+from analysis.study.annotators import annotators, matrix
+from analysis.study.baselines import partners
+from analysis.study.breakdowns import breakdowns
+from analysis.study.columns import all_columns, headline, nest
+from analysis.study.functions import function_agreement
+from analysis.study.leaderboard import leaderboards
+from analysis.study.method import method
+from analysis.study.parallel import score_songs
+from analysis.study.sample import Sample, ScoredSong
+from analysis.study.song_scores import HUMANS, is_exposed, of_kind
+from analysis.study.statistics import bootstrap, numbers
+
+Report = dict[str, Any]
+
+
+def study(
+    songs: Iterable[SongReadings],
+    protocol: Protocol = DEFAULT,
+    seed: int = 0,
+    *,
+    include_exposed: bool = False,
+    failed: Mapping[str, Sequence[str]] | None = None,
+    jobs: int = 1,
+    progress: Callable[[Sequence[SongReadings]], Iterable[SongReadings]] = iter,
+) -> Report:
+    """Score the songs in `jobs` processes, and report on them.
+
+    A reading whose provenance says `"independent": false` was made after seeing another, and is left out unless
+    `include_exposed`. `failed` lists, by song name, the algorithms that gave no usable output.
+    """
+    songs = list(songs)
+    exposed = sum(is_exposed(reading) for song in songs for reading in song.readings)
+    if not include_exposed:
+        songs = [replace(song, readings=tuple(filterfalse(is_exposed, song.readings))) for song in songs]
+    songs = [song for song in songs if of_kind(song.readings, HUMAN)]
+    firsts = {song.name: of_kind(song.readings, HUMAN)[0].structure for song in songs}
+    unrelated = {name: firsts[other] for name, other in partners(firsts, seed).items()}
+    scores = score_songs([(song.readings, unrelated.get(song.name)) for song in songs], protocol, jobs)
+    scored = [
+        ScoredSong(
+            song.name, own, song.title, metadata_of(song.artist, song.metadata), (failed or {}).get(song.name, ())
+        )
+        for song, own in zip(progress(songs), scores, strict=True)
+    ]
+    return assemble(scored, protocol, seed, exposed=exposed, include_exposed=include_exposed)
+
+
+def metadata_of(artist: str, metadata: Mapping[str, str]) -> Mapping[str, str]:
+    """The columns that a song's scores can be broken down by."""
+    return {"artist": artist, **metadata} if artist else metadata
+
+
+def assemble(
+    songs: Iterable[ScoredSong], protocol: Protocol, seed: int, *, exposed: int = 0, include_exposed: bool = False
+) -> Report:
+    """The report on songs that are already scored. Their order makes no difference."""
+    ordered = sorted(songs, key=lambda song: natural(song.name))
+    compared = [song for song in ordered if song.scores.pairs]
+    levels = list(dict.fromkeys(level for song in compared for level in song.scores.shared))
+    columns = tuple(column for column in all_columns(tuple(levels), protocol) if column.describe(protocol).symmetric)
+    sample, brief = Sample(compared, columns, protocol, seed), Sample(compared, headline(columns), protocol, seed)
+    table = brief.table(HUMANS)
+    report = {
+        **_overall(sample),
+        "agreement": bootstrap((song.scores.agreement for song in compared), seed=seed),
+        "counts": _counts(ordered) | {"exposed": exposed},
+        "distributions": brief.distributions(table),
+        "functions": function_agreement(sample),
+        "annotators": annotators(sample, levels),
+        "matrix": matrix(brief),
+        "breakdowns": breakdowns(brief, table),
+        "per_song": _per_song(brief, table),
+        "leaderboards": leaderboards(ordered, protocol, seed),
+        "protocol": asdict(protocol) | {"tolerances": list(protocol.tolerances)},
+        "seed": seed,
+        "include_exposed": include_exposed,
+    }
+    return report | {"method": method(report, protocol)}
+
+
+def _overall(sample: Sample) -> Report:
+    """The annotators' scores, the baselines' on the very same songs, and where a score was undefined."""
+    table, baselines = sample.table(HUMANS), sample.baseline_tables()
+    undefined = np.isnan(table)
+    humans, *others = sample.summaries([table, *(np.where(undefined, np.nan, own) for own in baselines.values())])
+    lacking = {
+        level: sum(bool(level) and level not in song.scores.shared for song in sample.songs)
+        for level in {column.level for column in sample.columns}
+    }
+    counts = [
+        int(count) - lacking[column.level] for column, count in zip(sample.columns, undefined.sum(0), strict=True)
+    ]
+    return {**humans, "undefined": nest(sample.columns, counts), "baselines": dict(zip(baselines, others, strict=True))}
+
+
+def _counts(songs: Sequence[ScoredSong]) -> dict[str, int]:
+    readings = [len(song.scores.annotators) for song in songs]
+    return {
+        "songs": len(songs),
+        "compared_songs": sum(count > 1 for count in readings),
+        "readings": sum(readings),
+        "most_readings": max(readings, default=0),
+        "pairs": sum(len(song.scores.pairs) for song in songs),
+        "annotators": len({name for song in songs for name in song.scores.annotators}),
+    }
+
+
+def _per_song(sample: Sample, table: NDArray) -> list[dict[str, Any]]:
+    """Hardest first."""
+    rows = [
+        {"name": song.name, "title": song.title, "id": song.id, "annotators": len(song.scores.annotators)}
+        | {"agreement": song.scores.agreement, **nest(sample.columns, numbers(scores))}
+        for song, scores in zip(sample.songs, table, strict=True)
+    ]
+    return sorted(rows, key=lambda row: (row["agreement"] is None, row["agreement"]))
+
+
+def without_annotator(report: Report, name: str) -> Report:
+    """The report without the rows that are about one person. Its totals stay as they are."""
+    matrix = {
+        "annotators": [other for other in report["matrix"]["annotators"] if other != name],
+        "pairs": [pair for pair in report["matrix"]["pairs"] if name not in (pair["first"], pair["second"])],
+    }
+    return report | {"annotators": [row for row in report["annotators"] if row["name"] != name], "matrix": matrix}

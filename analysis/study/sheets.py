@@ -1,0 +1,71 @@
+"""A report as spreadsheets: unrounded numbers, one observation a row, and an empty cell where one is undefined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from analysis.metrics import Scores
+from analysis.study.columns import columns_in, headline
+
+Rows = Iterator[list[Any]]
+
+_SUMMARY = ["mean", "low", "high", "songs"]
+
+
+def _long(scores: Scores, *keys: Any) -> Rows:
+    for column in columns_in(scores):
+        yield [*keys, *column, *(column.of(scores)[name] for name in _SUMMARY)]
+
+
+def summary(report: dict[str, Any]) -> Rows:
+    yield ["who", "level", "metric", *_SUMMARY]
+    for who, scores in {"annotators": report, **report["baselines"]}.items():
+        yield from _long(scores, who)
+
+
+def songs(report: dict[str, Any]) -> Rows:
+    columns, fields = headline(columns_in(report)), ["name", "title", "annotators", "agreement"]
+    yield [*fields, *(column.key for column in columns)]
+    for song in report["per_song"]:
+        yield [*(song[field] for field in fields), *(column.of(song) for column in columns)]
+
+
+def annotators(report: dict[str, Any]) -> Rows:
+    yield ["annotator", "level", "measure", *_SUMMARY]
+    for person in report["annotators"]:
+        for level, habits in {"": {"agreement": person["agreement"]}, **person["levels"]}.items():
+            yield from (
+                [person["name"], level, name, *(each[key] for key in _SUMMARY)] for name, each in habits.items()
+            )
+
+
+def pairs(report: dict[str, Any]) -> Rows:
+    columns, fields = headline(columns_in(report)), ["first", "second", "songs", "agreement"]
+    yield [*fields, *(column.key for column in columns)]
+    for pair in report["matrix"]["pairs"]:
+        yield [*(pair[field] for field in fields), *(column.of(pair) for column in columns)]
+
+
+def breakdowns(report: dict[str, Any]) -> Rows:
+    yield ["column", "value", "level", "metric", *_SUMMARY]
+    for name, groups in report["breakdowns"].items():
+        for group in groups:
+            yield from _long(group, name, group["value"])
+
+
+def leaderboard(report: dict[str, Any]) -> Rows:
+    yield ["board", "kind", "name", "failed", "not_run", "level", "metric", *_SUMMARY]
+    for number, board in enumerate(report["leaderboards"], 1):
+        for entry in board["entries"]:
+            yield from _long(entry, number, "algorithm", entry["name"], entry["failed"], entry["not_run"])
+        yield from _long(board["humans"], number, "annotators", "annotators", None, None)
+        for name, scores in board["baselines"].items():
+            yield from _long(scores, number, "baseline", name, None, None)
+
+
+def tests(report: dict[str, Any]) -> Rows:
+    fields = ["level", "metric", "first", "second", "songs", "difference", "p", "p_holm"]
+    yield ["board", *fields]
+    for number, board in enumerate(report["leaderboards"], 1):
+        yield from ([number, *(test[field] for field in fields)] for test in board["tests"])

@@ -1,0 +1,151 @@
+"""Everything that a study needs from one song, averaged within the song. A report is assembled from these."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from analysis.errors import InputError
+from analysis.metrics import HIERARCHY_METRICS, Protocol, Scores, compare, level_metrics
+from analysis.metrics.registry import BOUNDARIES
+from analysis.readings import ALGORITHM, HUMAN, Reading
+from analysis.structure import FUNCTIONS, Structure
+from analysis.study.agreement import MAX_PEERS, coincidences, compared_pairs, habits, pair_agreement
+from analysis.study.baselines import BASELINES, baselines
+from analysis.study.columns import Column, all_columns, headline
+from analysis.study.statistics import column_means, mean
+from analysis.study.variants import VARIANT_METRICS, best_of_variants, has_variants
+
+#: The rows of `SongScores.means`: the annotators against each other, then the baselines, then the algorithms.
+HUMANS, FIRST_ALGORITHM = 0, 1 + len(BASELINES)
+
+#: Gives `score_pair` of two readings, perhaps from a store.
+Scorer = Callable[[Reading, Reading], Scores]
+
+
+@dataclass(frozen=True, slots=True)
+class SongScores:
+    """Arrays hold NaN for an undefined score, and their columns are `all_columns(levels)` or its headline."""
+
+    levels: tuple[str, ...]
+    annotators: list[str]
+    algorithms: list[str]
+    #: The levels that two or more annotators have.
+    shared: list[str]
+    pairs: list[tuple[int, int]]
+    pair_figures: list[float | None]
+    coincidences: list[tuple[str, str, float]]
+    #: [row, column], [pair, headline column], [level, annotator, habit] and [algorithm, variant measure].
+    means: NDArray
+    pair_scores: NDArray
+    habits: NDArray
+    best_variants: NDArray
+
+    @property
+    def agreement(self) -> float | None:
+        return mean(self.pair_figures)
+
+    def to_json(self) -> bytes:
+        return orjson.dumps(self, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    @classmethod
+    def from_json(cls, text: bytes | memoryview) -> SongScores:
+        data = orjson.loads(text)
+        arrays = {name: np.array(data[name], float) for name in ("means", "pair_scores", "habits", "best_variants")}
+        return cls(**data | arrays | {"levels": tuple(data["levels"])})
+
+
+def score_pair(reference: Reading, estimate: Reading, protocol: Protocol) -> Scores:
+    """Every measure for an algorithm; between two people, of whom neither is the reference, the symmetric ones."""
+    only = _measures(protocol, estimate.kind == HUMAN, "boundaries_of" in estimate.provenance)
+    return compare(reference.structure, estimate.structure, protocol, only=only)
+
+
+def score_song(
+    readings: Sequence[Reading], unrelated: Structure | None, protocol: Protocol, scorer: Scorer | None = None
+) -> SongScores:
+    """A consensus is left out: it contains the work of those who would be scored against it."""
+    score = scorer or (lambda reference, estimate: score_pair(reference, estimate, protocol))
+    humans, algorithms = of_kind(readings, HUMAN), of_kind(readings, ALGORITHM)
+    structures, pairs = [human.structure for human in humans], compared_pairs(len(humans))
+    levels = tuple(dict.fromkeys(name for structure in structures for name in structure.names))
+    columns, references = all_columns(levels, protocol), humans[: MAX_PEERS + 1]
+    between = [score(humans[i], humans[j]) for i, j in pairs]
+    rows = [
+        between,
+        *baseline_scores(structures[: MAX_PEERS + 1] if pairs or algorithms else [], unrelated, protocol),
+        *([score(human, algorithm) for human in references] for algorithm in algorithms),
+    ]
+    functions = [level for structure in structures if (level := structure.get(FUNCTIONS))]
+    best = [best_variants(references, algorithm, protocol) or {} for algorithm in algorithms]
+    return SongScores(
+        levels=levels,
+        annotators=[human.annotator or f"Annotator {index + 1}" for index, human in enumerate(humans)],
+        algorithms=[algorithm.annotator or "Algorithm" for algorithm in algorithms],
+        shared=[name for name in levels if any(name in scores["levels"] for scores in between)],
+        pairs=pairs,
+        pair_figures=[pair_agreement(scores) for scores in between],
+        coincidences=[(*labels, seconds) for labels, seconds in coincidences(functions, protocol).items()],
+        means=np.array([column_means(_table(row, columns)) for row in rows]),
+        pair_scores=_table(between, headline(columns)),
+        habits=np.array([habits([structure.get(name) for structure in structures], pairs) for name in levels]),
+        best_variants=np.array([[each.get(name) for name in VARIANT_METRICS] for each in best], float),
+    )
+
+
+def of_kind(readings: Sequence[Reading], kind: str) -> list[Reading]:
+    """Without empty readings, and without a second version of someone's reading, which is no second opinion."""
+    return [r for r in readings if r.kind == kind and r.structure.levels and "version_of" not in r.provenance]
+
+
+def is_exposed(reading: Reading) -> bool:
+    """Whether a person made it after seeing another reading of the song."""
+    return reading.kind == HUMAN and reading.provenance.get("independent") is False
+
+
+def baseline_scores(
+    references: Sequence[Structure], unrelated: Structure | None, protocol: Protocol
+) -> list[list[Scores]]:
+    """Each baseline against each reference."""
+    if not references:
+        return [[] for _ in BASELINES]
+    made = baselines(references, unrelated).values()
+    return [[compare(reference, baseline, protocol) for reference in references] for baseline in made]
+
+
+def best_variants(
+    references: Sequence[Reading], estimate: Reading, protocol: Protocol, *, always: bool = False
+) -> dict[str, Any] | None:
+    """The mean over references of the best over each one's variants; None if there are none, or too many to try."""
+    wanted = always or any(has_variants(reference.structure) for reference in references)
+    if wanted and "boundaries_of" not in estimate.provenance:
+        with suppress(InputError):
+            found = [best_of_variants(each.structure, estimate.structure, protocol) for each in references]
+            return {name: mean(best[name] for best in found) for name in found[0]}
+    return None
+
+
+def _table(rows: Sequence[Scores], columns: Sequence[Column]) -> NDArray:
+    table = []
+    for scores in rows:
+        levels = {**scores["levels"], "": scores}
+        table.append([levels[level].get(metric) if level in levels else None for level, metric in columns])
+    return np.array(table, float).reshape(len(rows), len(columns))
+
+
+@lru_cache(maxsize=32)
+def _measures(protocol: Protocol, symmetric: bool, given_boundaries: bool) -> frozenset[str]:
+    """An algorithm that was given a person's boundaries earns nothing for them."""
+    return frozenset(
+        name
+        for name, metric in (level_metrics(protocol) | HIERARCHY_METRICS).items()
+        if (metric.symmetric or not symmetric)
+        and not (given_boundaries and (metric.family == BOUNDARIES or name.startswith("t_")))
+    )

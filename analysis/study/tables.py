@@ -1,0 +1,227 @@
+"""A report as tables of text. The terminal, LaTeX, the HTML file and the app's pages all show these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.metrics import METRICS, Protocol, Scores
+from analysis.study.baselines import BASELINES
+from analysis.study.columns import HEADLINE, Column, columns_in, headline
+from analysis.study.method import counted
+from analysis.study.variants import VARIANT_METRICS
+
+#: What to call an annotator instead of the name in the report.
+Names = Mapping[str, str]
+_SAME: Names = {}
+
+UNDEFINED = "–"
+YARDSTICKS = {"humans": "Annotators", **{name: baseline.title for name, baseline in BASELINES.items()}}
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """`detail` is set small beside the text; `shade`, from 0 to 1, tints the cell; `song` is an id to link to."""
+
+    text: str = ""
+    detail: str = ""
+    shade: float | None = None
+    song: int | None = None
+    strong: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The first `words` columns hold words and the rest numbers. The last `footer` rows are there for comparison."""
+
+    title: str
+    note: str
+    head: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    words: int = 1
+    footer: int = 0
+
+
+def number(value: float | None, style: str = ".2f") -> str:
+    return UNDEFINED if value is None else format(value, f"z{style}" if style[0] != "+" else f"+z{style[1:]}")
+
+
+def estimate(summary: dict[str, Any] | None, style: str = ".2f", *, strong: bool = False) -> Cell:
+    """A mean with its interval."""
+    if not summary or summary["low"] is None:
+        return Cell(number(summary and summary["mean"], style), strong=strong)
+    limits = f"[{number(summary['low'], style)}, {number(summary['high'], style)}]"
+    return Cell(number(summary["mean"], style), limits, strong=strong)
+
+
+def protocol_of(report: dict[str, Any]) -> Protocol:
+    return Protocol(**report["protocol"])
+
+
+def level_columns(scores: Scores, level: str) -> list[Column]:
+    """The headline measures of one level, and the L-measure."""
+    return [column for column in headline(columns_in(scores)) if column.level in (level, "")]
+
+
+def titles(columns: Iterable[Column], protocol: Protocol) -> list[str]:
+    return [column.describe(protocol).title for column in columns]
+
+
+def summary(report: dict[str, Any], level: str, *, full: bool = False) -> Table:
+    """One level's measures, or with "" those of the hierarchy, beside the baselines."""
+    protocol = protocol_of(report)
+    columns = [column for column in columns_in(report) if column.level == level]
+    shown = [c for c in columns if full or c.metric in HEADLINE or c.metric.startswith(("boundary_f", "t_", "label"))]
+    rows = [
+        [
+            Cell(column.describe(protocol).title + " ↓" * column.describe(protocol).lower_is_better),
+            estimate(column.of(report), strong=True),
+            *(Cell(number(column.of(baseline)["mean"])) for baseline in report["baselines"].values()),
+            Cell(f"{column.of(report)['songs']:,}"),
+            Cell(f"{column.of(report['undefined']):,}"),
+        ]
+        for column in shown
+    ]
+    note = "Means over songs, with 95% intervals." + " ↓ marks a distance: lower is closer." * (full and bool(level))
+    head = ["Measure", *YARDSTICKS.values(), "Songs", "Undefined"]
+    return Table(f"Agreement on {level or 'the whole hierarchy'}", note, head, rows)
+
+
+def hardest(report: dict[str, Any], level: str, songs: Iterable[dict[str, Any]]) -> Table:
+    columns = level_columns(report, level)
+    rows = [
+        [
+            Cell(
+                song["title"] or song["name"],
+                song["name"] if song["title"] not in ("", song["name"]) else "",
+                song=song["id"],
+            ),
+            Cell(str(song["annotators"])),
+            Cell(number(song["agreement"]), strong=True),
+            *(Cell(number(column.of(song))) for column in columns),
+        ]
+        for song in songs
+    ]
+    note = f"Agreement is the mean of boundary F at 3 s and pairwise F on the coarsest level. The rest is for {level}."
+    return Table("Hardest songs", note, ["Song", "Readings", "Agreement", *titles(columns, protocol_of(report))], rows)
+
+
+def habits(level: str, annotators: Iterable[dict[str, Any]], shown: Names = _SAME) -> Table:
+    rows = [
+        [
+            Cell(shown.get(person["name"], person["name"])),
+            Cell(f"{person['songs']:,}"),
+            estimate(person["agreement"]),
+            Cell(number(person["levels"][level]["segment_seconds"]["mean"], ".1f")),
+            estimate(person["levels"][level]["granularity"]),
+            estimate(person["levels"][level]["offset"], "+.2f"),
+        ]
+        for person in annotators
+    ]
+    note = (
+        "Granularity is segments for each segment of the others on the same songs: above 1 is finer. "
+        "A positive offset means marking a shared boundary later than they do."
+    )
+    head = ["Annotator", "Songs", "Agreement", "Segment (s)", "Granularity", "Offset (s)"]
+    return Table(f"Each annotator on {level}", note, head, rows)
+
+
+def matrix(report: dict[str, Any], column: Column, shown: Names = _SAME) -> Table:
+    names, cells = report["matrix"]["annotators"], {}
+    for pair in report["matrix"]["pairs"]:
+        cell = Cell(number(column.of(pair)), f"({pair['songs']:,})", shade=column.of(pair))
+        cells[pair["first"], pair["second"]] = cells[pair["second"], pair["first"]] = cell
+    head = [shown.get(name, name) for name in names]
+    rows = [[Cell(shown.get(name, name)), *(cells.get((name, other), Cell()) for other in names)] for name in names]
+    note = f"{column.title(protocol_of(report))}: the mean, and in brackets the songs that the two share."
+    if len(names) < report["counts"]["annotators"]:
+        note += f" These are the {len(names)} annotators with the most songs."
+    return Table("Who agrees with whom", note, ["Annotator", *head], rows)
+
+
+def breakdown(report: dict[str, Any], level: str, name: str) -> Table:
+    columns = level_columns(report, level)
+    rows = [
+        [Cell(group["value"]), Cell(f"{group['songs']:,}"), *(estimate(column.of(group)) for column in columns)]
+        for group in report["breakdowns"][name]
+    ]
+    head = [name, "Songs", *titles(columns, protocol_of(report))]
+    return Table(f"Agreement on {level} by {name}", "Means over each group's songs, with 95% intervals.", head, rows)
+
+
+def confusion(functions: dict[str, Any]) -> Table:
+    rows = [
+        [Cell(label), *(Cell(f"{seconds / sum(row):.0%}", shade=seconds / sum(row)) for seconds in row)]
+        for label, row in zip(functions["labels"], functions["confusion"], strict=True)
+    ]
+    alpha = estimate(functions["alpha"])
+    note = (
+        "Of the time that one annotator gave the row's label, the share that another gave the column's. "
+        f"Krippendorff’s alpha over all songs together: {f'{alpha.text} {alpha.detail}'.strip()}."
+    )
+    return Table("Which functions are confused", note, ["Label", *functions["labels"]], rows)
+
+
+def ranked(board: dict[str, Any], column: Column) -> list[dict[str, Any]]:
+    """The board's entries, best first."""
+    means = {entry["name"]: (column.of(entry) or {}).get("mean") for entry in board["entries"]}
+    return sorted(board["entries"], key=lambda entry: (means[entry["name"]] is None, -(means[entry["name"]] or 0)))
+
+
+def leaderboard(board: dict[str, Any], level: str, by: Column, protocol: Protocol) -> Table:
+    columns = level_columns(board["humans"], level)
+
+    def scores(row: Scores) -> list[Cell]:
+        return [estimate(column.of(row), strong=column == by) for column in columns]
+
+    rows = [
+        [Cell(entry["name"]), *scores(entry), Cell(f"{entry['failed']:,}"), Cell(f"{entry['not_run']:,}")]
+        for entry in ranked(board, by)
+    ]
+    spreads = [column.of(board["human_distributions"]) for column in columns]
+    halves = [Cell("–".join(map(number, each["quartiles"][::2])) if each else UNDEFINED) for each in spreads]
+    footer = [
+        [Cell("Annotators, against each other"), *scores(board["humans"])],
+        [Cell("Annotators, middle half of songs"), *halves],
+        *([Cell(YARDSTICKS[name]), *scores(row)] for name, row in board["baselines"].items()),
+    ]
+    note = f"On the same {counted(board['songs'], 'song')}, with 95% intervals. Ranked by: {by.title(protocol)}."
+    head = ["Algorithm", *titles(columns, protocol), "Failed", "Not run"]
+    return Table(
+        f"Leaderboard on {level}", note, head, rows + [[*row, Cell(), Cell()] for row in footer], 1, len(footer)
+    )
+
+
+def tests(board: dict[str, Any], column: Column, protocol: Protocol) -> Table:
+    rows = [
+        [
+            Cell(test["first"]),
+            Cell(test["second"] if test["second_kind"] == "algorithm" else YARDSTICKS[test["second"]]),
+            Cell(f"{test['songs']:,}"),
+            Cell(number(test["difference"], "+.3f")),
+            Cell(_p(test["p"])),
+            Cell(_p(test["p_holm"]), strong=test["p_holm"] < 0.05),
+        ]
+        for test in board["tests"]
+        if (test["level"], test["metric"]) == column
+    ]
+    note = f"{column.title(protocol)}: paired Wilcoxon tests over songs, with Holm’s correction over this table."
+    return Table(
+        "Are the differences real?", note, ["Algorithm", "Against", "Songs", "Difference", "p", "p (Holm)"], rows, 2
+    )
+
+
+def _p(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def board_variants(board: dict[str, Any]) -> Table:
+    found = {entry["name"]: entry["best_of_variants"] for entry in board["entries"] if entry["best_of_variants"]}
+    return best_of_variants({name: [estimate(best[key]) for key in VARIANT_METRICS] for name, best in found.items()})
+
+
+def best_of_variants(rows: dict[str, list[Cell]]) -> Table:
+    note = "The best score against any variant of each reference. It rises with the number of variants alone."
+    head = ["Estimate", *(METRICS[name].title for name in VARIANT_METRICS)]
+    return Table("Best of SegmXML variants", note, head, [[Cell(name), *cells] for name, cells in rows.items()])

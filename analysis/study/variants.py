@@ -1,0 +1,32 @@
+"""Scores against SegmXML's variants of a reference. A best-of grows with the count alone, so it is shown apart."""
+
+from __future__ import annotations
+
+from analysis.formats.variants import variants
+from analysis.metrics import DEFAULT, Protocol, measure
+from analysis.metrics.pairs import span_of
+from analysis.structure import Structure
+
+VARIANT_METRICS = ("boundary_f_0.5", "boundary_f_3", "pairwise_f", "formal_distance_ratio")
+
+
+def has_variants(reference: Structure) -> bool:
+    """Whether it uses what SegmXML adds: alternative labels, or subsegments in only some of its sections."""
+    levels = reference.hierarchy[:2]
+    if any(segment.alternatives for level in levels for segment in level.segments):
+        return True
+    covered = [sum(end - start for start, end, _ in level.spans()) for level in levels]
+    return len(covered) == 2 and covered[1] < covered[0] - 3
+
+
+def best_of_variants(
+    reference: Structure, estimate: Structure, protocol: Protocol = DEFAULT
+) -> dict[str, float | None]:
+    """For each measure, the best score of the estimate's coarsest level against any variant; and their count."""
+    candidates, own = variants(reference), (estimate.hierarchy or estimate.levels)[0]
+    span = span_of((*reference.levels, *estimate.levels))
+    best: dict[str, float | None] = {"variants": len(candidates)}
+    for name in VARIANT_METRICS:
+        scores = (measure(name, variant, own, protocol, span=span) for variant in candidates)
+        best[name] = max((score for score in scores if score is not None), default=None)
+    return best

@@ -1,0 +1,94 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.core.management.base import CommandParser
+
+from analysis.errors import InputError
+from annotator.management.base import SongformCommand
+from annotator.management.protocol import add_protocol_arguments, protocol_from
+
+if TYPE_CHECKING:
+    from analysis.readings import SongReadings
+    from analysis.study.comparison import Pair
+
+
+class Command(SongformCommand):
+    help = "Score one annotation against another. Against a file with several annotators, the scores are means."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("reference", type=Path, help="a file, or a folder with one song's files")
+        parser.add_argument("estimate", type=Path, help="the same")
+        parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+        parser.add_argument("--reference-by", metavar="NAME", help="use only this annotator's reference")
+        parser.add_argument("--estimate-by", metavar="NAME", help="which of several readings is the estimate")
+        parser.add_argument("--levels", nargs=2, metavar=("REFERENCE", "ESTIMATE"), help="compare just these levels")
+        parser.add_argument("--variants", action="store_true", help="give the best of the reference's variants too")
+        parser.add_argument("--from", dest="source", metavar="FORMAT", help="the files' format, if not recognised")
+        add_protocol_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from analysis.study.comparison import comparison, comparison_tables
+
+        protocol, pairs = protocol_from(options), self._pairs(options)
+        result = comparison(pairs, protocol, variants=options["variants"])
+        if options["json"]:
+            self.print_json(result)
+            return
+        from analysis.study import terminal
+
+        note = f"Reference: {options['reference']}. Estimate: {options['estimate']}."
+        if len(pairs) > 1:
+            note += f" Means over {len(pairs)} references."
+        self.stdout.write(terminal.text(comparison_tables(result, note, protocol)))
+
+    def _pairs(self, options: dict[str, Any]) -> list[Pair]:
+        from analysis.study.comparison import named, on_levels, pairs_of
+
+        first, second = options["reference"], options["estimate"]
+        reference, estimate = _song(first, options["source"]), _song(second, options["source"])
+        with _about(first):
+            references = named(reference.readings, options["reference_by"])
+        with _about(second):
+            pairs = pairs_of(references, named(estimate.readings, options["estimate_by"]))
+        with _about(f"{first} and {second}"):
+            levels = options["levels"] or self._unlike_levels(pairs)
+            return [on_levels(pair, *levels) for pair in pairs] if levels else pairs
+
+    def _unlike_levels(self, pairs: list[Pair]) -> tuple[str, str] | None:
+        """Where no level's name is shared and each side has but one, those two are what was meant."""
+        first, second = (
+            list(dict.fromkeys(n for r in side for n in r.structure.names)) for side in zip(*pairs, strict=True)
+        )
+        if set(first) & set(second):
+            return None
+        if len(first) > 1 or len(second) > 1:
+            raise InputError(f"no level is in both ({', '.join(first)}; {', '.join(second)}); pair two with --levels")
+        self.stderr.write(f"Comparing the estimate's '{second[0]}' with the reference's '{first[0]}'.")
+        return first[0], second[0]
+
+
+def _song(path: Path, format: str | None) -> SongReadings:
+    from analysis.formats import read
+    from analysis.formats.corpus import read_corpus
+
+    if not path.is_dir():
+        return read(path, format=format).song
+    corpus = read_corpus([path], format=format)
+    if corpus.failures:
+        raise InputError(str(corpus.failures[0]))
+    if len(corpus.songs) != 1:
+        hint = "for many, use `songform agreement REFERENCES --estimates ESTIMATES`"
+        raise InputError(f"{path}: the folder holds {len(corpus.songs)} songs, and one is needed; {hint}")
+    return corpus.songs[0]
+
+
+@contextmanager
+def _about(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
