@@ -13,6 +13,14 @@ from annotator import installation
 
 env = environ.Env()
 
+
+def _positive(name: str, default: float) -> float:
+    text = env.str(name, "").strip() or str(default)
+    if not re.fullmatch(r"\d*\.?\d+", text) or not float(text):
+        raise InputError(f"{name}: '{text}' is not a number above 0")
+    return float(text)
+
+
 DATA_DIR = installation.create_data_dir()
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
@@ -90,8 +98,11 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {"default": env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")}
-if not env.str("DATABASE_URL", ""):
+_DATABASE_URL = env.str("DATABASE_URL", "").strip()
+if _DATABASE_URL and not re.match(r"(postgres|postgresql|psql|pgsql)://|sqlite:///.", _DATABASE_URL):
+    raise InputError("DATABASE_URL: give a PostgreSQL address, like postgres://USER:PASSWORD@HOST/NAME, or unset it")
+DATABASES = {"default": env.db_url_config(_DATABASE_URL or "sqlite://")}
+if not _DATABASE_URL:
     DATABASES["default"]["NAME"] = str(DATA_DIR / "songform.sqlite3")
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 if "sqlite" in DATABASES["default"]["ENGINE"]:
@@ -108,7 +119,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 #: Empty means the embedded queue: workers take their jobs from the Job table.
 BROKER_URL = env.str("CELERY_BROKER_URL", "")
 #: Multiplies every job's time limit.
-JOB_TIME_FACTOR = env.float("SONGFORM_JOB_TIME_FACTOR", 1)
+JOB_TIME_FACTOR = _positive("SONGFORM_JOB_TIME_FACTOR", 1)
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -135,7 +146,7 @@ if env.str("SONGFORM_S3_BUCKET", ""):
         },
     }
 
-MAX_UPLOAD_BYTES = env.int("SONGFORM_MAX_UPLOAD_MB", 4096) * 2**20
+MAX_UPLOAD_BYTES = int(_positive("SONGFORM_MAX_UPLOAD_MB", 4096) * 2**20)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
