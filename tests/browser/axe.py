@@ -10,7 +10,7 @@ _RUN = """async (rules) => {
   const { violations } = await axe.run({ resultTypes: ["violations"], ...(rules && { runOnly: rules }) });
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ target, any }) => `${id}: ${target} ${any[0]?.message ?? ""}`));
+    .flatMap(({ id, nodes }) => nodes.slice(0, 3).map((n) => `${id}: ${n.target} ${n.any[0]?.message ?? ""}`));
 }"""
 
 

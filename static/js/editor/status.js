@@ -38,6 +38,7 @@ export function showStatus(root, keeper) {
   const show = () => {
     const { autosave, config, kept } = keeper;
     if (autosave.theirs) showConflict(dialog, keeper);
+    else dialog.close();
     const untouched = autosave.state === "saved" && autosave.base === config.number;
     const settled = untouched && (config.state === "submitted" ? "Submitted" : config.number === 0 && "Not started");
     const text = config.editable ? settled || STATES[autosave.state] : "Read only";
@@ -47,12 +48,7 @@ export function showStatus(root, keeper) {
     pill.dataset.state = autosave.state;
     banner.replaceChildren(...explanation(keeper));
   };
-  for (const button of dialog.querySelectorAll("button")) {
-    button.addEventListener("click", () => {
-      dialog.close();
-      keeper.choose(button.value === "theirs");
-    });
-  }
+  for (const button of dialog.querySelectorAll("button")) button.addEventListener("click", () => keeper.choose(button.value === "theirs"));
   // Escape decides nothing, so the question comes back.
   dialog.addEventListener("close", show);
   keeper.addEventListener("change", show);
