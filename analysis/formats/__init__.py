@@ -120,7 +120,7 @@ def read_bytes(name: str, data: bytes, *, format: str | None = None, duration: f
         if not any(song.readings for song in songs):
             raise InputError(notes[-1])
     except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise type(error)(" ".join(f"{name}: {error}".splitlines())) from None
     return replace(loaded, songs=tuple(songs), notes=tuple(notes))
 
 

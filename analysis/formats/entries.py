@@ -30,7 +30,7 @@ class Remark(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.message}"
+        return " ".join(f"{self.path}: {self.message}".splitlines())
 
 
 @dataclass(frozen=True, slots=True)

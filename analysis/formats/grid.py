@@ -41,6 +41,12 @@ _COLUMNS = {
     "alternatives": "alternatives|alternative|altlabel|altlabels",
 }
 _MEANINGS = {name: meaning for meaning, names in _COLUMNS.items() for name in names.split("|")}
+NO_VALUE = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|#n/a|#[a-z/0]+[!?]|#{4,}", re.IGNORECASE)
+#: Typed lists: "0:00 - 0:15 Intro", "0:00-0:15: Intro" and "0:00 - Intro".
+_DASHED = re.compile(
+    r"^ {0,9}(\d[\d:.,]{0,15}) ?(?:--?>?|–|—|to) ?"
+    r"(?:(\d[\d:.,]{0,15}\d|\d)(?:\s?[-–—:]?\s|$)|(?<= )(?=[^\W\d]))"
+)
 _DECIMAL_COMMA = re.compile(r"\s*[\d:]+,\d+[ \t]")
 _UNIT = re.compile(r"[(\[](.*)[)\]]$|[ _](?:in )?(s|secs?|seconds|ms|milliseconds|samples|frames|bars|beats)$")
 
@@ -49,6 +55,11 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     text: str
+
+    @property
+    def is_comment(self) -> bool:
+        """A spreadsheet's #N/A is no comment: it stands where a time should."""
+        return self.cells[0].startswith(("#", "//")) and not NO_VALUE.fullmatch(self.cells[0])
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,9 @@ def text_grid(text: str) -> Grid:
             rows = _quoted_rows(lines, separator)
             return Grid(rows, separator, _header(rows))
     sample = top[: len(wordy) + 8]
+    if any(_DASHED.match(line) for line in sample):
+        lines = [_DASHED.sub(lambda found: "\t".join([*filter(None, found.groups()), ""]), line) for line in lines]
+        return Grid(_line_rows(lines, "\t"), "\t", None)
     used = [separator for separator in "\t;, |" if any(separator in line for line in sample)]
     separator = max(used, key=lambda separator: _fit(sample, separator), default="\t")
     return Grid(_line_rows(lines, separator), separator, None)

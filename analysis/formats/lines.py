@@ -9,7 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from analysis.errors import InputError
-from analysis.formats.grid import TOP, Row
+from analysis.formats.grid import NO_VALUE, TOP, Row
 from analysis.formats.levels import Mark, Span, assemble, labelled
 from analysis.formats.safe import plain_cell
 from analysis.formats.source import NotStructureError, Source
@@ -21,6 +21,7 @@ INTERVALS, LENGTHS, REGIONS, VALUES, INSTANTS = "intervals", "lengths", "regions
 UNNAMED = "-"
 
 _CONFLICT = re.compile(r"<{7}|={7}$|>{7}")
+_DECIMAL = re.compile(r"^(\w+ )?[\dOol]+[.,]\d+\D?$")
 _CHORD = re.compile(r"[A-G][#b]?(:(maj|min|dim|aug|sus|hdim|[1-9(])\S*|/[#b]?\d)")
 
 
@@ -31,7 +32,10 @@ class Line(NamedTuple):
 
     @property
     def segment(self) -> Segment:
-        return labelled("" if self.label == UNNAMED else plain_cell(self.label))
+        try:
+            return labelled("" if self.label == UNNAMED else plain_cell(self.label))
+        except InputError as error:
+            raise InputError(f"{self.place}: {error}") from None
 
 
 def timed_lines(source: Source, count: int) -> list[Line]:
@@ -133,15 +137,24 @@ def _line(row: Row, count: int, separator: str) -> Line:
 
 
 def _is_content(row: Row) -> bool:
-    return not row.cells[0].startswith(("#", "\\", "//"))
+    """Audacity puts a label's frequencies on a line of their own, after a backslash."""
+    return row.cells[0] != "\\" and not row.is_comment
 
 
 def _body(source: Source) -> list[Row]:
-    rows = [row for row in source.grid.rows if _is_content(row)]
+    rows = [row for row in source.grid.rows if row.cells[0][:1].isdigit() or _is_content(row)]
     for index, row in enumerate(rows[:TOP]):
-        cells = [cell for cell in row.cells if cell]
-        # A first line with a mistyped start still has a decimal time in it, and is no title.
-        mistyped = len(cells) > 1 and not cells[1].isdigit() and as_time(cells[1]) is not None
-        if as_time(cells[0]) is not None or mistyped or _CONFLICT.match(row.text):
+        if _is_meant_as_data(row, rows[-1]):
             return rows[index:]
     return []
+
+
+def _is_meant_as_data(row: Row, last: Row) -> bool:
+    """A first line whose time is mistyped or missing is no title, and must be refused rather than passed over."""
+    cells = [cell for cell in row.cells if cell]
+    if as_time(cells[0]) is not None or _CONFLICT.match(row.text):
+        return True
+    if len(row.cells) < 2 or len(row.cells) > len(last.cells) + 3:
+        return False
+    blank = not row.cells[0] and bool(last.cells[0] and row.cells[1])
+    return blank or bool(NO_VALUE.fullmatch(cells[0]) or any(_DECIMAL.search(cell) for cell in cells[:2]))

@@ -65,6 +65,8 @@ def apply_name(song: SongReadings, name: Name) -> SongReadings:
     readings = song.readings
     if len(readings) == 1:
         reading = _renamed(readings[0], name.level)
+        if name.slot[1:]:  # the same person's second version, which must not count as another opinion
+            reading = replace(reading, provenance={**reading.provenance, "version_of": name.annotator[:-1]})
         kind = CONSENSUS if name.annotator == CONSENSUS else reading.kind
         readings = (reading if reading.annotator else replace(reading, annotator=name.annotator, kind=kind),)
     return replace(song, name=song_name(song.name) if song.name else name.song, readings=readings)

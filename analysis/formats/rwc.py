@@ -7,6 +7,7 @@ import re
 from analysis.formats import lines
 from analysis.formats.levels import Span
 from analysis.formats.source import Source
+from analysis.formats.times import as_time
 from analysis.readings import SongReadings
 from analysis.structure import Segment
 
@@ -21,7 +22,9 @@ def recognise(source: Source) -> bool:
         return False
     last = source.grid.rows[-1]
     if source.path.name.upper().endswith(".CHORUS.TXT"):
-        return not re.search(r"\d[.:]\d", last.text)
+        return all(
+            (as_time(cell) or 0) % 1 == 0 and ":" not in cell for row in source.grid.rows for cell in row.cells[:2]
+        )
     return bool(_LINE.fullmatch(last.text.strip())) and float(last.text.split()[1]) > _SHORTEST
 
 

@@ -22,11 +22,11 @@ def read(source: Source) -> list[SongReadings]:
     if layout == lines.INSTANTS:
         return harmonix.read(source)
     if layout != lines.VALUES:
-        rows = [_named(row) for row in lines.timed_lines(source, 3)]
+        rows = _named(lines.timed_lines(source, 3))
         return lines.one_level(source, [Span(r.times[0], end_of(*r.times[::2]), r.segment, r.place) for r in rows])
     if not any(len(list(filter(None, row.cells))) > 2 for row in source.grid.rows[-3:]):
         return harmonix.read(source)
-    rows = [_named(row) for row in lines.timed_lines(source, 2)]
+    rows = _named(lines.timed_lines(source, 2))
     return lines.one_level(source, [Mark(row.times[0], row.segment, row.place) for row in rows])
 
 
@@ -39,16 +39,19 @@ def values(level: Level) -> dict[str, int]:
     return {label: value for value, label in enumerate(dict.fromkeys(s.label for *_, s in level.spans()), 1)}
 
 
-def _named(row: lines.Line) -> lines.Line:
-    """A region without a label is known by its value."""
-    return row if row.label else row._replace(label=f"{row.times[1]:g}")
+def _named(rows: list[lines.Line]) -> list[lines.Line]:
+    """In a layer without labels, the values tell the segments apart."""
+    if any(row.label for row in rows) or len({row.times[1] for row in rows}) == 1:
+        return rows
+    return [row._replace(label=f"{row.times[1]:g}") for row in rows]
 
 
 def _render(level: Level) -> bytes:
     value = values(level)
     rows = [
-        (spelled(start), value[s.label], spelled(round(end - start, 9)), " ".join(s.label.split()) or lines.UNNAMED)
+        (spelled(start), value[s.label], spelled(round(end - start, 9)), " ".join(s.label.split()))
         for start, end, s in level.spans()
     ]
-    # A lone region could be taken for `start,end,label`, so it gets the header that Sonic Visualiser can write.
-    return csv_bytes(rows if len(rows) > 2 else [("TIME", "VALUE", "DURATION", "LABEL"), *rows])
+    data = csv_bytes(rows)
+    # Where the rows could be taken for `start,end,label`, they get the header that Sonic Visualiser can write.
+    return data if lines.layout(Source("", data)) == lines.REGIONS else b"TIME,VALUE,DURATION,LABEL\r\n" + data

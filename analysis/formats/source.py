@@ -45,6 +45,8 @@ class Source:
         """json, xml, sheet or text."""
         if self.data.startswith(b"PK\x03\x04"):
             return "sheet"
+        if self.path.suffix.lower() in (".json", ".tla"):
+            return "json"
         head = self.data[:400].replace(b"\x00", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
         if head[:1] == b"{" or (head[:1] == b"[" and head[1:].lstrip()[:1] in b"{]"):
             return "json"

@@ -24,8 +24,25 @@ from analysis.structure import FUNCTIONS, MAX_NAME, PHRASES, SECTIONS, Segment
 HEADER = ("song", "annotator", "kind", "level", "start", "end", "label", "alternatives", "note")
 _CARRIED = ("alternative labels", "notes", "line breaks in labels", "the annotator's name", "the kind of reading")
 #: Columns that say nothing about a segment, and so are not kept as its attributes.
-_IGNORED = {"", "#", "id", "no", "nr", "index", "color", "colour", "time format", "type", "kind", "title", "artist"}
+_IGNORED = {
+    "",
+    "#",
+    "id",
+    "no",
+    "nr",
+    "index",
+    "color",
+    "colour",
+    "time format",
+    "type",
+    "value",
+    "kind",
+    "title",
+    "artist",
+}
 _NOT_SECONDS = ("samples", "frames", "bars", "beats", "measures", "ticks")
+_UNITS = re.compile(r"-|[(\[]?(s|secs?|seconds|(h+:)?m+:ss(\.\w+)?)[)\]]?", re.IGNORECASE)
+_TOTAL = re.compile(r"(total|sum):?", re.IGNORECASE)
 _WHOLE_MINUTES = re.compile(r"\d+:\d\d:00([.,]0+)?( AM)?")
 
 
@@ -54,8 +71,12 @@ def read(source: Source) -> list[SongReadings]:
     if (at := source.grid.header) is None:
         raise NotStructureError("no row names a start column, so this is not a table of segments")
     header, *rows = source.grid.rows[at:]
-    rows = [row for row in rows if row.cells != header.cells and not re.match("#(?!\\d)", row.text)]
+    rows = [row for row in rows if row.cells != header.cells and not (row.is_comment and not any(row.cells[1:]))]
     columns = _columns(header)
+    if rows and _UNITS.fullmatch(columns.text(rows[0], "start")):
+        del rows[0]
+    if rows and _TOTAL.fullmatch(next(filter(None, rows[-1].cells))):
+        source.notes.append(f"line {rows.pop().line} was read as a total and left out")
     _check(header, rows, columns)
     songs: defaultdict[str, defaultdict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     song = annotator = ""
@@ -120,7 +141,7 @@ def _label_columns(at: dict[str, int], others: dict[str, int]) -> dict[str, int 
         return levels
     if others.keys() & {"beat", "beats", "downbeat", "chord", "chords", "pitch", "frequency", "word", "lyrics"}:
         raise NotStructureError(f"the columns ({', '.join(others)}) are not those of a structure annotation")
-    fallbacks = (at.pop(meaning) for meaning in ("note", "title", "type") if meaning in at)
+    fallbacks = (at.pop(meaning) for meaning in ("value", "note", "title", "type") if meaning in at)
     return {SECTIONS: others.pop(next(iter(others))) if len(others) == 1 else next(fallbacks, None)}
 
 
@@ -180,7 +201,7 @@ def _track(rows: list[Row], columns: _Columns, at: int | None, *, main: bool) ->
             end = end_of(start, length) if (length := columns.time(row, "duration")) else start
         label = _cell(row, at)
         if label or len(columns.labels) == 1:
-            segment = _segment(row, "" if label == UNNAMED else label, columns) if main else Segment(label)
+            segment = _segment(row, "" if label == UNNAMED else label, columns if main else None)
             spans.append(Span(start, end, segment, f"line {row.line}"))
         elif spans and spans[-1].end == start != spans[-1].start:
             spans[-1] = spans[-1]._replace(end=end)
@@ -188,10 +209,16 @@ def _track(rows: list[Row], columns: _Columns, at: int | None, *, main: bool) ->
     return spans
 
 
-def _segment(row: Row, label: str, columns: _Columns) -> Segment:
-    alternatives = tuple(filter(None, map(str.strip, columns.text(row, "alternatives").split("|"))))
-    attributes = tuple(sorted((name, text) for name, at in columns.others.items() if (text := _cell(row, at))))
-    return Segment(label, alternatives, columns.text(row, "note"), attributes=attributes)
+def _segment(row: Row, label: str, columns: _Columns | None) -> Segment:
+    """With `columns`, the row's other cells belong to this segment too."""
+    try:
+        if columns is None:
+            return Segment(label)
+        alternatives = tuple(filter(None, map(str.strip, columns.text(row, "alternatives").split("|"))))
+        attributes = tuple(sorted((name, text) for name, at in columns.others.items() if (text := _cell(row, at))))
+        return Segment(label, alternatives, columns.text(row, "note"), attributes=attributes)
+    except InputError as error:
+        raise InputError(f"line {row.line}: {error}") from None
 
 
 def _split(spans: list[Span], name: str, columns: _Columns) -> dict[str, Sequence[Span | Mark]]:

@@ -14,12 +14,15 @@ _GROUPED = re.compile(r"(\d{1,3})([,.' \u00a0\u202f])(\d{3})(?!\2)[.,](\d+)", re
 _BARS = re.compile(r"\d+[.|]\d+[.|]\d+(?:\.\d+)?|\d+:\d+\.\d+\.\d+")
 _FRAMES = re.compile(r"\d+:\d\d:\d\d[:;]\d\d")
 _LONGEST = 40
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，：", "0123456789.,:")
 
 
 def as_time(text: str) -> float | None:
     """Seconds from `12.5`, `12,5`, `12.5 s`, `m:ss`, `h:mm:ss.mmm` or `MM:SS:mmm`; None from anything else."""
     if len(text) > _LONGEST:
         return None
+    if not text.isascii():
+        text = text.translate(_FULL_WIDTH)
     if _PLAIN.fullmatch(text):
         return float(text.replace(",", "."))
     if match := _CLOCK.fullmatch(text):

@@ -87,6 +87,8 @@ def _nested(coarse: Level, fine: Level) -> Level:
     edges = coarse.times
     for time in crossings(coarse, fine):
         after = bisect_right(boundaries, time, key=lambda boundary: boundary.time)
+        if after == len(boundaries) or segments[after - 1].gap:  # an earlier move has left it outside
+            continue
         nearest = min(after - 1, after, key=lambda index: abs(boundaries[index].time - time))
         if abs(boundaries[nearest].time - time) <= NEAR and not among(boundaries[nearest].time, edges):
             boundaries[nearest] = replace(boundaries[nearest], time=time)

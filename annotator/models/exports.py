@@ -11,9 +11,9 @@ from itertools import starmap
 from analysis.formats import FORMATS, write_all
 from analysis.formats.jams import CARRIED
 from analysis.formats.output import Written, tally
-from analysis.readings import SongReadings
+from analysis.readings import Reading, SongReadings
 from annotator.models.annotations import Annotation, AnnotationQuerySet
-from annotator.models.import_changes import UNNAMED
+from annotator.models.import_changes import INDEPENDENT, UNNAMED
 from annotator.models.songs import Song
 
 #: Songs read in one query.
@@ -38,7 +38,7 @@ def by_song(
         for annotation in found:
             grouped[annotation.song_id].append(annotation)
         for song in Song.objects.filter(pk__in=grouped).select_related("audio", *related).order_by("pk"):
-            readings = tuple(annotation.reading() for annotation in grouped[song.pk])
+            readings = tuple(map(_reading, grouped[song.pk]))
             about = (song.title, song.artist, song.duration, song.metadata)
             yield song, SongReadings(song.name, readings, *about)
 
@@ -91,6 +91,13 @@ def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
     member = zipfile.ZipInfo(name)
     member.external_attr = 0o100644 << 16
     archive.writestr(member, data, zipfile.ZIP_DEFLATED, 1)
+
+
+def _reading(annotation: Annotation) -> Reading:
+    reading = annotation.reading()
+    return (
+        reading if annotation.independent else replace(reading, provenance={**reading.provenance, INDEPENDENT: False})
+    )
 
 
 def _as_imported(song: Song, about: SongReadings) -> SongReadings:

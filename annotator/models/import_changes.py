@@ -20,6 +20,8 @@ from annotator.models.songs import one_line
 
 #: The name of a reading whose files do not say who made it.
 UNNAMED = "unnamed"
+#: The provenance key that is false for work made after seeing another reading.
+INDEPENDENT = "independent"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Change:
     digests: dict[str, str]
     anonymous: bool
     annotation: Annotation | None
+
+    @property
+    def aided(self) -> bool:
+        return self.reading.provenance.get(INDEPENDENT) is False
 
 
 def change_for(reading: Reading, path: str, stored: list[Annotation], duration: float | None) -> Change | None:

@@ -16,6 +16,7 @@ from analysis.formats.entries import Entry, Remark
 from analysis.formats.grouping import aliases, loose
 from analysis.formats.jams import CARRIED
 from analysis.formats.levels import UNENDED, close
+from analysis.formats.names import SAME_LENGTH
 from analysis.formats.safe import safe_name, unique_name
 from analysis.readings import ALGORITHM, SongReadings
 from analysis.structure import MAX_NOTE, clock
@@ -167,47 +168,69 @@ def _is_file(audio: Audio, entry: Entry) -> bool:
 
 def _step(item: Incoming, song: Song, stored: list[Annotation]) -> Step:
     step = Step(item, song, new=song.pk is None)
-    known = song.duration if song.playable else item.seconds
+    _plan_audio(step)
+    seconds = item.seconds if step.attach else song.duration if song.playable else None
     for reading in item.song.readings:
-        if (change := change_for(reading, item.path, stored, known)) is None:
+        if (change := change_for(reading, item.path, stored, seconds)) is None:
             step.unchanged += 1
         elif change.annotation and change.annotation.author_id:
-            step.warn(
-                f"{change.annotation.name} has an account here and alone may change their annotation; it was kept"
-            )
+            step.warn(f"{change.annotation.name} has an account here, and only they may change their annotation")
         else:
             step.changes.append(change)
-    ends = [a.submitted.structure.end for a in stored if a.submitted and a.kind != ALGORITHM]
-    _describe(step, ends)
-    ends += [change.reading.structure.end for change in step.changes]
-    if item.audio and song.audio and not _is_file(song.audio, item.audio) and song.audio.state != AudioState.FAILED:
-        step.warn(f"song '{song.name}' already has other audio, which was kept; replace it on its page", item.audio)
-    elif item.audio and item.seconds:
-        step.attach = not (song.audio and _is_file(song.audio, item.audio))
-    if known and ends and (step.attach or step.changes):
-        _check_length(step, known, max(ends))
+    _fill_in(step, _details(song, item.song))
+    if step.changes or step.attach or item.song.duration:
+        _plan_duration(step, stored, seconds)
     return step
 
 
-def _check_length(step: Step, seconds: float, end: float) -> None:
-    stated = step.song.stated_duration or end
-    if end > seconds + LENGTH_TOLERANCE or min(abs(seconds - stated), abs(seconds - end)) > LENGTH_TOLERANCE:
-        lengths = f"the audio lasts {clock(seconds)} but the annotations of '{step.song.name}' end at {clock(end)}"
-        step.warn(f"{lengths}; the length does not fit, so it may be another edit", step.incoming.audio)
+def _plan_audio(step: Step) -> None:
+    entry, present = step.incoming.audio, step.song.audio
+    if entry is None or (present and _is_file(present, entry)):
+        return
+    if present and present.state != AudioState.FAILED:
+        step.warn(f"song '{step.song.name}' already has other audio, which was kept; replace it on its page", entry)
+    else:
+        step.attach = step.incoming.seconds is not None
 
 
-def _describe(step: Step, ends: list[float]) -> None:
-    """Fill in what the song lacks. Without a stated duration the annotations' end stands in, until one is known."""
-    song, about = step.song, step.incoming.song
-    shown = {k: v[: MAX_NOTE - len(k)] for k, v in about.metadata.items() if k != CARRIED and k not in song.metadata}
-    values: dict[str, Any] = {
+def _plan_duration(step: Step, stored: list[Annotation], seconds: float | None) -> None:
+    """Without a stated duration the annotations' end stands in, until a file, a table or fitting audio gives one."""
+    stated = step.song.stated_duration
+    if stated and stated == step.incoming.song.duration and not (step.attach or step.changes):
+        return
+    ends = [a.submitted.structure.end for a in stored if a.submitted and a.kind != ALGORITHM]
+    if stated is None or stated in ends:
+        stated = step.incoming.song.duration
+    end = max([*ends, *(change.reading.structure.end for change in step.changes)], default=0)
+    fits = seconds is None or _fits(seconds, stated, end)
+    if seconds and not fits and (step.attach or step.changes):
+        given = f"is annotated up to {clock(end)}" if end else f"is given as {clock(stated or 0)}"
+        message = f"the audio lasts {clock(seconds)} but song '{step.song.name}' {given}"
+        step.warn(f"{message}; the length does not fit, so it may be another edit", step.incoming.audio)
+    _fill_in(step, {"stated_duration": stated or (None if seconds and fits else end or None)})
+
+
+def _fits(seconds: float, stated: float | None, end: float) -> bool:
+    """Annotations may stop a little before the audio does, unless a stated duration says that it is longer too."""
+    if end > seconds + LENGTH_TOLERANCE:
+        return False
+    if stated:
+        return min(abs(seconds - stated), abs(seconds - end)) <= LENGTH_TOLERANCE
+    return not end or seconds - end <= max(LENGTH_TOLERANCE, SAME_LENGTH * seconds)
+
+
+def _details(song: Song, about: SongReadings) -> dict[str, Any]:
+    """The song's own details win: someone may have corrected them."""
+    added = [(k, v[: MAX_NOTE - len(k)]) for k, v in about.metadata.items() if k != CARRIED and k not in song.metadata]
+    return {
         "title": song.title or one_line(about.title),
         "artist": song.artist or one_line(about.artist),
-        "metadata": song.metadata | dict(list(shown.items())[: max(MAX_METADATA - len(song.metadata), 0)]),
+        "metadata": song.metadata | dict(added[: max(MAX_METADATA - len(song.metadata), 0)]),
     }
-    if song.stated_duration is None or song.stated_duration in ends:
-        latest = max((change.reading.structure.end for change in step.changes), default=0)
-        values["stated_duration"] = about.duration or max(song.stated_duration or 0, latest) or None
-    step.described = [name for name, value in values.items() if getattr(song, name) != value]
-    for name in step.described:
-        setattr(song, name, values[name])
+
+
+def _fill_in(step: Step, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        if getattr(step.song, name) != value:
+            setattr(step.song, name, value)
+            step.described.append(name)

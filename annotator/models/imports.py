@@ -194,6 +194,8 @@ class Import(models.Model):
             digests = (earlier.digests if earlier else {}) | change.digests
             origin = {"path": step.incoming.path[-1000:], "anonymous": change.anonymous}
             sources.append(Source(annotation_id=annotation.pk, record=self, digests=digests, **origin))
+        aided = [source.annotation_id for source, (_, change) in zip(sources, changes, strict=True) if change.aided]
+        Annotation.objects.filter(pk__in=aided).update(independent=False)
         renewed = ["record", "path", "anonymous", "digests"]
         Source.objects.bulk_create(sources, update_conflicts=True, unique_fields=["annotation"], update_fields=renewed)
 

@@ -12,13 +12,13 @@ SMALL_REPAIR = 100
 
 def hasten_import(record: Import) -> None:
     if record.job_id and record.unpacked <= SMALL_UPLOAD:
-        runner.run(record.job_id, leased=False)
+        runner.run(record.job_id)
         record.refresh_from_db()
 
 
 def hasten_repair(repair: Repair) -> None:
     if repair.job_id and repair.targets().count() <= SMALL_REPAIR:
-        runner.run(repair.job_id, leased=False)
+        runner.run(repair.job_id)
         repair.refresh_from_db()
 
 

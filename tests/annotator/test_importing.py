@@ -1,0 +1,217 @@
+import io
+import zipfile
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
+
+from analysis.formats.corpus import read_corpus
+from analysis.formats.safe import safe_name
+from annotator.models import Annotation, Exposure, Project, Revision, Song, imports
+from annotator.models.import_plans import end_open_segments
+from annotator.models.imports import Import
+from annotator.tasks import small
+from annotator.tasks.runner import run_queued
+from tests.analysis.formats.samples import PLAIN, annotation, jams, lab
+from tests.shared_data import DATA, needs_data
+from tests.world import audio_bytes, client_for, form, upload
+
+EDITED = lab([*PLAIN[:2], (72.25, 100.0, "coda")])
+
+
+@pytest.fixture
+def ingest(db, tmp_path):
+    """Write files into a folder, ingest it, and return all that the command printed."""
+
+    def run(files, *options, folder="corpus", project="new"):
+        for name, content in files.items():
+            (path := tmp_path / folder / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        out = io.StringIO()
+        call_command("ingest", tmp_path / folder, "--project", project, *options, stdout=out, stderr=out)
+        return out.getvalue()
+
+    return run
+
+
+def labels(name="a", **where):
+    return Annotation.objects.get(song__name=name, **where).submitted.structure["sections"].labels
+
+
+def send(world, files, **fields):
+    sent = [
+        upload(name.rpartition("/")[2], content.encode() if isinstance(content, str) else content)
+        for name, content in files.items()
+    ]
+    body = {"project": "test", "file": sent, "path": list(files), **fields}
+    return client_for(world.curator).post(reverse("api-import-list"), body, format="multipart")
+
+
+def test_a_preview_says_what_would_happen_and_leaves_nothing(ingest):
+    printed = ingest({"a.lab": lab()}, "--dry-run")
+    assert "a (new): add unnamed" in printed and "Would add 1 song, 1 annotation" in printed
+    assert not (Project.objects.exists() or Import.objects.exists())
+
+
+def test_ingest_creates_the_project_keeps_the_originals_and_adds_nothing_the_second_time(ingest):
+    files = {
+        "a.sections.lab": lab(),
+        "a.phrases.lab": "0,0;100,0;x\r\n",
+        "metadata.csv": "file,title,genre\na,A song,Pop",
+    }
+    ingest(files)
+    song = Song.objects.get(project__slug="new")
+    assert (song.title, song.metadata, song.duration) == ("A song", {"genre": "Pop"}, 100)
+    assert song.annotations.get().submitted.structure.names == ["sections", "phrases"]
+    with default_storage.open(Import.objects.get().originals) as file, zipfile.ZipFile(file) as kept:
+        assert {name: kept.read(name).decode() for name in kept.namelist()} == {
+            f"corpus/{n}": c for n, c in files.items()
+        }
+    assert "Added 0 songs, 0 annotations" in ingest({})
+    assert (Revision.objects.count(), Import.objects.count()) == (1, 1)
+
+
+def test_a_changed_file_is_a_new_revision_but_an_unchanged_one_never_undoes_a_repair(ingest):
+    ingest({"a.lab": lab()})
+    Annotation.objects.get().amend(form("AB"), by=None)
+    ingest({"a.phrases.lab": lab()})
+    structure = Annotation.objects.get().submitted.structure
+    assert (structure.names, labels()) == (["sections", "phrases"], ["A", "B"])
+    assert "1 revised" in ingest({"a.lab": EDITED})
+    assert labels()[-1] == "coda"
+
+
+def test_unnamed_files_from_another_folder_are_another_persons(ingest):
+    ingest({"a.lab": lab()}, folder="first")
+    ingest({"a.lab": EDITED}, folder="second")
+    ingest({"a.lab": lab()}, "--annotator", "Annotator 3", folder="third")
+    assert list(Annotation.objects.values_list("name", flat=True)) == ["unnamed", "second", "Annotator 3"]
+
+
+def test_one_bad_file_is_named_and_the_rest_is_stored(ingest):
+    with pytest.raises(CommandError, match=r"b\.lab: line 2 is not an annotation"):
+        ingest({"a.lab": lab(), "b.lab": "0 1 A\n=======\n1 2 B\n"})
+    assert list(Song.objects.values_list("name", flat=True)) == ["a"]
+
+
+def test_an_interrupted_run_goes_on_where_it_stopped(ingest, monkeypatch):
+    store = Import._store
+
+    def store_once(self, *arguments):
+        if Song.objects.exists():
+            raise KeyboardInterrupt
+        return store(self, *arguments)
+
+    monkeypatch.setattr(imports, "BATCH", 2)
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(Import, "_store", store_once)
+        ingest({f"{name}.lab": lab() for name in "abcde"})
+    assert "Added 3 songs, 3 annotations" in ingest({})
+    assert (Song.objects.count(), Revision.objects.count()) == (5, 5)
+
+
+def test_queries_do_not_grow_with_the_songs_of_a_batch(ingest):
+    def queries(count):
+        with CaptureQueriesContext(connection) as captured:
+            ingest({f"{n}.lab": lab() for n in range(count)}, folder=str(count), project=f"p{count}")
+        return len(captured)
+
+    assert queries(30) == queries(2)
+
+
+def test_audio_added_later_attaches_by_name_with_a_warning_where_its_length_does_not_fit(ingest):
+    ingest({"01_-_Help.lab": lab([(0, 900, "A")])}, folder="labels")
+    with pytest.raises(CommandError, match=r"noise\.mp3: not audio"):
+        ingest({"noise.mp3": "text"}, folder="bad")
+    printed = ingest({"01 help.flac": audio_bytes()}, folder="audio")
+    assert "is annotated up to 15:00; the length does not fit" in printed
+    assert Song.objects.get().audio.size == len(audio_bytes())
+    assert "Added 0 songs, 0 annotations and 0 recordings" in ingest({"copy.flac": audio_bytes()}, folder="audio")
+
+
+def test_audio_gives_the_last_segment_its_end_whenever_it_comes(ingest):
+    ingest({"a.txt": "0 A\n5 B\n", "a.flac": audio_bytes(), "b.txt": "0 A\n5 C\n"})
+    assert (labels("a"), labels("b")) == (["A", "B"], ["A"])
+    later = Song.objects.get(name="b")
+    later.audio = Song.objects.get(name="a").audio
+    later.audio.state, later.audio.duration = "ready", 30.0
+    end_open_segments(later)
+    assert labels("b") == ["A", "C"]
+
+
+def test_a_table_added_later_fills_in_details_and_overwrites_none(ingest):
+    ingest({"a.lab": lab()})
+    Song.objects.update(artist="Corrected")
+    ingest({"metadata.csv": "file,title,artist,duration\na,A song,Wrong,1:45"}, folder="table")
+    assert Song.objects.values_list("title", "artist", "stated_duration").get() == ("A song", "Corrected", 105)
+
+
+def test_a_file_cannot_change_the_work_of_someone_with_an_account(world, ingest):
+    printed = ingest({"First song.jams": jams(annotation(PLAIN, annotator=world.peer_work.name))}, project="test")
+    assert "only they may change" in printed
+    assert labels("First song", author=world.peer) == list("ABAB")
+
+
+def test_an_upload_is_previewed_and_then_imported_once(world):
+    record = send(world, {"set/x/a.lab": lab(), "set/y/a.lab": EDITED, "set/empty.lab": ""}, preview=True).json()
+    assert (record["state"], record["summary"]["readings_added"]) == ("previewed", 2)
+    assert record["details"]["failures"] == [{"path": "set/empty.lab", "message": "the file is empty"}]
+    assert not Song.objects.filter(name="a").exists()
+    client = client_for(world.curator)
+    for _ in range(2):
+        assert client.post(reverse("api-import-confirm", args=[record["id"]])).json()["state"] == "imported"
+    assert labels(source__path="set/y/a.lab")[-1] == "coda"
+    assert Revision.objects.filter(annotation__song__name="a").count() == 2
+    assert client.delete(reverse("api-import-detail", args=[record["id"]])).status_code == 400
+    assert client.get(reverse("api-import-originals", args=[record["id"]])).status_code == 200
+    assert Exposure.objects.filter(user=world.curator, song__name="a").exists()
+
+
+def test_a_large_zip_is_imported_in_the_background(world, monkeypatch):
+    monkeypatch.setattr(small, "SMALL_UPLOAD", 0)
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("labels/a.lab", lab())
+        archive.writestr("audio/a.flac", audio_bytes())
+    response = send(world, {"set.zip": file.getvalue()})
+    assert (response.status_code, response.json()["job"]["state"]) == (202, "queued")
+    run_queued()
+    assert Song.objects.get(name="a").playable
+    assert (Import.objects.get().state, Import.objects.get().uploads) == ("imported", {})
+
+
+@pytest.mark.parametrize(("name", "cause"), [("../a.lab", "not a path within"), ("a.zip", "not a readable zip")])
+def test_a_bad_upload_is_refused_at_once(world, name, cause):
+    response = send(world, {name: lab()})
+    assert (response.status_code, Import.objects.count()) == (400, 0)
+    assert cause in response.json()["detail"]
+
+
+def test_previews_that_nobody_confirmed_are_discarded_after_a_week(world, django_capture_on_commit_callbacks):
+    send(world, {"a.lab": lab()}, preview=True)
+    (name,) = Import.objects.get().uploads.values()
+    Import.discard_forgotten()
+    Import.objects.update(created_at=timezone.now() - timedelta(days=8))
+    assert default_storage.exists(name)
+    with django_capture_on_commit_callbacks(execute=True):
+        Import.discard_forgotten()
+    assert not (default_storage.exists(name) or Import.objects.exists())
+
+
+@needs_data
+@pytest.mark.parametrize(("folder", "format"), [("segmxml", "segmxml"), ("segmxml", "jams"), ("spam", "jams")])
+def test_real_corpora_are_unchanged_by_the_database(db, tmp_path, folder, format):
+    out = io.StringIO()
+    call_command("ingest", DATA / folder, "--project", "first", stdout=out, stderr=out)
+    call_command("export", "--project", "first", "--format", format, "--out", tmp_path, stdout=out)
+    before, after = (
+        [replace(s, name=safe_name(s.name)) for s in read_corpus([p]).songs] for p in (DATA / folder, tmp_path)
+    )
+    assert after == before
+    call_command("ingest", tmp_path, "--project", "first", stdout=out, stderr=out)
+    assert "Added 0 songs, 0 annotations and 0 recordings to 'first'; 0 revised" in out.getvalue()
