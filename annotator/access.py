@@ -21,9 +21,10 @@ from django.shortcuts import get_object_or_404
 
 from annotator.models import Annotation, Exposure, Job, Kind, Membership, Project, Revision, Role, Song
 from annotator.models.annotations import AnnotationQuerySet
-from annotator.models.assignments import ON_A_PERSONS_CUTS, Assignment
+from annotator.models.assignments import Assignment, AssignmentQuerySet
 from annotator.models.campaigns import Campaign, Entry, Source, Use
 from annotator.models.participants import Participant
+from annotator.models.releases import Release
 from annotator.models.songs import SongQuerySet
 
 #: `request.user`. Anonymous visitors are members of nothing.
@@ -125,7 +126,8 @@ def annotations(user: Visitor) -> AnnotationQuerySet:
 def _shown_to_annotator(user: Visitor, projects: list[Project]) -> Q:
     studied = Q(song__in=_under_study(user).values("song"))
     blind = Q(song__in=_under_study(user, proposal=False).values("song"))
-    proposal = Q(kind=Kind.ALGORITHM) & ~ON_A_PERSONS_CUTS
+    # An algorithm's grouping of someone's boundaries shows that person's work.
+    proposal = Q(kind=Kind.ALGORITHM) & ~Q(provenance__has_key="boundaries_of")
     proposals = (studied | Q(song__project__in=[p for p in projects if p.show_proposals])) & ~blind
     peers = Q(song__project__in=[p for p in projects if p.show_peers]) & ~studied
     return (proposal & proposals) | (~proposal & peers)
@@ -193,6 +195,25 @@ def jobs(user: Visitor) -> QuerySet[Job]:
     return Job.objects.filter(own | Q(project__in=memberships(user, CURATORS).values("project")))
 
 
+def discussions(user: Visitor) -> AnnotationQuerySet:
+    """The annotations whose reviews and comments the user may read and answer: their own, and those they curate."""
+    own = Q(author=user.pk, author__isnull=False)
+    return annotations(user).filter(own | Q(song__project__in=projects(user, CURATORS)))
+
+
+def releases(user: Visitor) -> QuerySet[Release]:
+    return Release.objects.filter(project__in=projects(user, READERS))
+
+
+def trashed_songs(user: Visitor) -> QuerySet[Song]:
+    return Song.with_deleted.filter(project__in=projects(user, CURATORS), deleted_at__isnull=False)
+
+
+def trashed_projects(user: Visitor) -> QuerySet[Project]:
+    owned = Membership.objects.filter(user=user.pk, active=True, role=Role.OWNER)
+    return Project.with_deleted.filter(pk__in=owned.values("project"), deleted_at__isnull=False)
+
+
 def campaigns(user: Visitor, roles: Collection[str] = CURATORS) -> QuerySet[Campaign]:
     return Campaign.objects.filter(project__in=memberships(user, roles).values("project"))
 
@@ -205,10 +226,9 @@ def campaign(user: Visitor, pk: int | str, roles: Collection[str] = CURATORS) ->
     return found
 
 
-def assignments(user: Visitor) -> QuerySet[Assignment]:
-    """A team member's own."""
-    mine = Assignment.objects.filter(participant__member__in=memberships(user, WRITERS))
-    return mine.filter(entry__song__deleted_at=None)
+def assignments(user: Visitor) -> AssignmentQuerySet:
+    """What a team member has been assigned and has yet to submit."""
+    return Assignment.objects.filter(participant__member__in=memberships(user, WRITERS)).waiting()
 
 
 def admit(session: SessionBase, participant: Participant) -> None:

@@ -14,7 +14,7 @@ from datetime import timedelta
 from itertools import count
 
 from django.db import models, transaction
-from django.db.models import Case, Exists, F, Func, OuterRef, Q, Subquery, When
+from django.db.models import Exists, F, Func, OuterRef, Q, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -26,18 +26,8 @@ from annotator.models.annotations import Annotation, Exposure, Kind, Revision
 from annotator.models.campaigns import Campaign, Entry, Source, Use
 from annotator.models.participants import Participant
 from annotator.models.projects import Membership, Role
+from annotator.models.proposals import proposal_of
 from annotator.models.songs import Song
-
-#: An algorithm's grouping of someone's boundaries shows that person's work, so it is no proposal.
-ON_A_PERSONS_CUTS = Q(provenance__has_key="boundaries_of")
-
-
-def proposal_of(song: Song) -> Annotation | None:
-    """The proposal that annotators are offered: the default method's if the song has it, or else its first."""
-    from analysis.methods import DEFAULT_METHOD
-
-    proposals = Annotation.objects.counted().filter(song=song, kind=Kind.ALGORITHM).exclude(ON_A_PERSONS_CUTS)
-    return proposals.order_by(Case(When(name=DEFAULT_METHOD, then=0), default=1), "pk").first()
 
 
 class AssignmentQuerySet(models.QuerySet["Assignment"]):
@@ -157,12 +147,12 @@ class Assignment(models.Model):
         """Return the song to the pool. Any draft stays, and counts if it is submitted after all."""
         Assignment.objects.filter(pk=self.pk).waiting().update(slot=None, given_back=True)
 
-    def shown_proposal(self) -> Structure | None:
+    def shown_proposal(self) -> Revision | None:
         """The proposal as it was when the song was handed out, or as soon after as there was one."""
         if self.proposal is None and (proposal := proposal_of(self.entry.song)):
             self.proposal = proposal.submitted
             self.save(update_fields=["proposal"])
-        return self.proposal.structure if self.proposal else None
+        return self.proposal
 
     def revise(self, structure: Structure, *, base: int, active_seconds: float = 0, heard: float = 0) -> Revision:
         """Save a participant's draft. What they have submitted is final."""
@@ -196,6 +186,13 @@ def with_room(campaign: Campaign, entries: models.QuerySet[Entry]) -> models.Que
 
 def open_entries(campaign: Campaign) -> models.QuerySet[Entry]:
     return with_room(campaign, campaign.songs(Use.WORK).filter(done__lt=campaign.wanted)).filter(Q(room__gt=0))
+
+
+def has_room(campaign: Campaign) -> bool:
+    """Whether a newcomer would get a song, counting those that others have abandoned."""
+    if not open_entries(campaign).exists():
+        settle(campaign)
+    return open_entries(campaign).exists()
 
 
 def _choose(participant: Participant) -> Entry | None:

@@ -190,6 +190,8 @@ class Campaign(models.Model):
             errors["gold_each"] = "Give none, or at least two and fewer than each person’s songs."
         if self.source == Source.PROLIFIC and not self.completion_code:
             errors["completion_code"] = "Copy the completion code from your Prolific study."
+        if self.source == Source.PROLIFIC and self.secured and not self.study_id:
+            errors["study_id"] = "Give the study’s id: Prolific signs the links of other people’s studies too."
         if self.source == Source.GENERIC and not self.id_parameter:
             errors["id_parameter"] = "Name the parameter that holds a person’s id."
         if errors:
@@ -207,10 +209,28 @@ class Campaign(models.Model):
         if latest is None or latest.text != self.consent:
             self.consents.create(version=latest.version + 1 if latest else 1, text=self.consent)
 
+    @transaction.atomic
+    def start(self, *, by: User | None, all_songs: bool = True) -> Campaign:
+        """Store a new campaign, with a first link unless it is for members."""
+        self.store(by=by)
+        if all_songs:
+            Entry.objects.bulk_create(Entry(campaign=self, song=song) for song in self.project.songs.order_by("pk"))
+        if not self.for_team:
+            self.links.create()
+        return self
+
+    @transaction.atomic
+    def discard(self, *, by: User | None) -> None:
+        self.lock()
+        if self.participants.exists():
+            raise InputError("people have joined this campaign, so it can be closed but not deleted")
+        Activity.record(self.project, by, f"deleted the campaign “{self}”")
+        self.delete()
+
     def lock(self) -> None:
         """Wait, inside a transaction, for whoever else is admitting people or handing out this campaign's songs."""
         rows = Campaign.objects.select_for_update(no_key=True).filter(pk=self.pk)
-        self.is_open, self.withdrawals = rows.values_list("is_open", "withdrawals").get()
+        self.withdrawals = rows.values_list("withdrawals", flat=True).get()
 
     def songs(self, use: str) -> models.QuerySet[Entry]:
         """The entries that can be handed out. Outside the team, that takes playable audio."""

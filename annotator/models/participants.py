@@ -28,11 +28,18 @@ _SETTINGS = {Switch.OFF: [False], Switch.ON: [True], Switch.RANDOM: [False, True
 
 
 class Arrival(NamedTuple):
-    """Who a platform says has come. Unless it is `verified` by a signature, anyone could have typed it."""
+    """Who a platform says has come. Unless it is `verified` by a signature, anyone could have typed it.
+
+    `key` is drawn when the consent form is shown, so that sending the form twice makes one participant.
+    """
 
     platform_id: str = ""
     platform_session: str = ""
     verified: bool = False
+    key: str = ""
+
+    def keyed(self) -> Arrival:
+        return self._replace(key=_key())
 
 
 class Decision(models.TextChoices):
@@ -100,6 +107,8 @@ class Participant(models.Model):
     @classmethod
     def returning(cls, campaign: Campaign, arrival: Arrival) -> Participant | None:
         """Whoever joined with this id before. An id alone may be known to others, so it opens nothing."""
+        if same_form := campaign.participants.filter(key=arrival.key).first():
+            return same_form
         known = campaign.participants.exclude(platform_id="").filter(platform_id=arrival.platform_id).first()
         if known is None or arrival.verified:
             return known
@@ -124,6 +133,7 @@ class Participant(models.Model):
         user = User.objects.create_user(f"participant-{secrets.token_hex(8)}")
         return campaign.participants.create(
             member=campaign.project.admit(user, Role.ANNOTATOR, assigned_only=True),
+            key=arrival.key or _key(),
             platform_id=arrival.platform_id,
             platform_session=arrival.platform_session,
             consent=consent,
