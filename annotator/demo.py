@@ -12,6 +12,7 @@ from analysis.synth import Piece
 from analysis.synth.instruments import RATE
 from analysis.synth.readers import READERS, simulate
 from annotator.models import Annotation, Project, Role, Song, User
+from annotator.models.campaigns import Campaign, Use
 from annotator.tasks.runner import run_queued
 
 DESCRIPTION = "Synthesised songs. Their readings are simulated from each song's known form; no person made them."
@@ -53,3 +54,10 @@ def add_song(project: Project, owner: User, piece: Piece) -> None:
             song, _ = Song.add(project, by=owner, file=File(file, path.name))
     Annotation.objects.bulk_store([(song, simulate(piece.structure, reader, seed=piece.seed)) for reader in READERS])
     run_queued()
+
+
+def add_campaign(project: Project, owner: User) -> None:
+    """A campaign whose link, on its page, shows what a participant goes through."""
+    if not project.campaigns.exists() and (practice := project.songs.last()):
+        campaign = Campaign(project=project, name="Try it as a participant", songs_each=2, gold_each=0).start(by=owner)
+        campaign.use_songs([practice], Use.PRACTICE, by=owner)

@@ -225,7 +225,12 @@ class Song(models.Model):
 
         lacking = project.songs.filter(models.Q(audio=None) | models.Q(audio__state=AudioState.FAILED))
         return (
-            lacking.filter(name=name).first() or project.songs.filter(audio=audio).first() or song_like(lacking, name)
+            lacking.alias(annotated=KeyTextTransform(ANNOTATED_AUDIO, "metadata"))
+            .filter(annotated=audio.sha256)
+            .first()
+            or lacking.filter(name=name).first()
+            or project.songs.filter(audio=audio).first()
+            or song_like(lacking, name)
         )
 
     @transaction.atomic

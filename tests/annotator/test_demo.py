@@ -23,7 +23,9 @@ def test_the_demo_is_built_once_and_its_link_logs_in(db, client):
     for _ in range(2):
         project, owner, _ = demo.open_project()
         demo.add_song(project, owner, piece("ABAB"))
+        demo.add_campaign(project, owner)
     assert project.songs.get().playable
+    assert project.campaigns.count() == 1
     assert [
         name.startswith("Simulated") for name in Annotation.objects.filter(kind="human").values_list("name", flat=True)
     ] == [True] * 3

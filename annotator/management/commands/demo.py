@@ -26,6 +26,7 @@ class Command(SongformCommand):
         project, owner, annotator = demo.open_project()
         for piece in self.progress(DEMO_SONGS, "Synthesising songs"):
             demo.add_song(project, owner, piece)
+        demo.add_campaign(project, owner)
         address = serving.address(listener)
 
         def ready() -> None:
