@@ -1,61 +1,117 @@
-"""Beats by dynamic programming over onset strength (after Ellis 2007), and downbeats by harmonic change."""
+"""Beats by dynamic programming over onset strength (after Ellis 2007), and bars by harmonic change.
+
+The tempo may drift or jump, a bar has three beats or four, and a song may hold odd bars.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 from analysis.audio.spectra import FINE_HOP, HOP, RATE
 
 FRAME = FINE_HOP / RATE
-_TIGHTNESS = 200.0
+
+_PERIODS = np.geomspace(0.28, 1.2, 160) / FRAME
+_USUAL_PERIOD, _PERIOD_OCTAVES = 0.58, 0.9
+_WINDOW, _WINDOW_HOP = 512, 128
+_LEAST_PULSE = 0.09
+_TIGHTNESS = 500.0
+#: The weights of the four registers, lowest first: cymbals mark the off-beat as often as the beat.
+_REGISTERS = np.array([1.5, 1.0, 0.7, 0.3], np.float32)
+_HARMONY = 0.5
+_ODD_BAR_COST = 8.0
 
 
-def track_beats(onset: np.ndarray) -> np.ndarray:
+def track_beats(onset_bands: np.ndarray, chroma: np.ndarray, bass_chroma: np.ndarray) -> np.ndarray:
     """Beat times in seconds; none where the onsets have no pulse."""
-    period = _period(onset)
-    if period is None:
+    onset = np.convolve(onset_bands @ _REGISTERS, [0.25, 0.5, 0.25], "same")
+    if len(onset) * FRAME < 4 or onset.std() < 1e-3 or (periods := _local_periods(onset)) is None:
         return np.zeros(0)
-    strength = np.convolve(onset / onset.std(), [0.25, 0.5, 0.25], "same")
-    frames = _best_chain(strength - strength.mean(), period)
-    heard = np.flatnonzero(strength[frames] > 0.3 * np.median(strength[frames]))
+    change = _standardised(_harmonic_change(np.arange(len(chroma)), np.hstack([chroma, bass_chroma]), 3))
+    change = np.interp(np.arange(len(onset)) * FINE_HOP / HOP + 0.5, np.arange(len(change)), change)
+    frames = _best_chain(_standardised(onset) + _HARMONY * change, periods)
+    heard = np.flatnonzero(onset[frames] > 0.3 * np.median(onset[frames]))
     return frames[heard[0] : heard[-1] + 1] * FRAME if len(heard) else np.zeros(0)
 
 
-def find_downbeats(beats: np.ndarray, chroma: np.ndarray, bass_chroma: np.ndarray) -> np.ndarray:
-    """The beats that begin a bar."""
+def find_downbeats(
+    beats: np.ndarray, onset_bands: np.ndarray, chroma: np.ndarray, bass_chroma: np.ndarray
+) -> np.ndarray:
+    """The beats that begin a bar: where chords and bass notes change, and the lowest register is struck."""
     if len(beats) < 8:
         return beats[:1]
-    total = np.cumsum(np.hstack([chroma, bass_chroma]), axis=0, dtype=float)
-    at = total[np.minimum(np.round(beats * RATE / HOP).astype(int), len(total) - 1)]
-    at = np.pad(at, ((2, 2), (0, 0)), mode="edge")
-    spans = at[2:] - at[:-2]
+    frames = np.minimum(np.ceil(beats * RATE / HOP).astype(int), len(chroma) - 1)
+    changes = [_harmonic_change(frames, voice, width) for voice in (chroma, bass_chroma) for width in (2, 4)]
+    struck = np.convolve(onset_bands[:, 0], np.ones(3), "same")[np.round(beats / FRAME).astype(int)]
+    accent = _standardised(sum(map(_standardised, changes)) + _standardised(struck))
+    (four, in_four), (three, in_three) = (_best_bars(accent, metre) for metre in (4, 3))
+    return beats[in_three if three > four else in_four]
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / (values.std() + 1e-9)
+
+
+def _harmonic_change(frames: np.ndarray, chroma: np.ndarray, width: int) -> np.ndarray:
+    """At each of `frames`, the cosine distance between the `width` stretches before it and those after."""
+    totals = np.pad((np.cumsum(chroma, axis=0, dtype=float) - chroma)[frames], ((width, width), (0, 0)), mode="edge")
+    spans = totals[width:] - totals[:-width]
     spans /= np.linalg.norm(spans, axis=1, keepdims=True) + 1e-9
-    change = 1 - (spans[2:] * spans[:-2]).sum(axis=1)
-    return beats[np.argmax([change[phase::4].mean() for phase in range(4)]) :: 4]
+    return (
+        ((spans[width:] - spans[:-width]) ** 2).sum(axis=1)
+        / 2
+        * (spans[width:].any(axis=1) & spans[:-width].any(axis=1))
+    )
 
 
-def _period(onset: np.ndarray) -> float | None:
-    if len(onset) * FRAME < 4 or onset.std() < 1e-4:
-        return None
-    power = np.abs(np.fft.rfft(onset - onset.mean(), 2 * len(onset))) ** 2
-    correlation = np.fft.irfft(power)[: len(onset)]
-    periods = np.geomspace(0.28, 1.1, 300) / FRAME
-    comb = np.mean([np.interp(k * periods, np.arange(len(onset)), correlation) for k in (1, 2, 4)], axis=0)
-    if comb.max() < 0.05 * correlation[0]:
-        return None
-    return float(periods[np.argmax(comb * np.exp(-0.5 * np.log2(periods * FRAME / 0.55) ** 2))])
+def _local_periods(onset: np.ndarray) -> np.ndarray | None:
+    """The beat period in frames for each tempo window, or None if no pulse stands out."""
+    padded = np.pad(onset - onset.mean(), _WINDOW // 2).astype(np.float32)
+    windows = sliding_window_view(padded, _WINDOW)[::_WINDOW_HOP]
+    windows = windows - windows.mean(axis=1, keepdims=True)
+    correlation = fft.irfft(np.abs(fft.rfft(windows, 2 * _WINDOW)) ** 2)[:, :_WINDOW]
+    correlation /= correlation[:, :1] + 1e-3 * correlation[:, 0].mean()
+    lags = np.arange(_WINDOW)[:, None]
+    comb = sum(np.maximum(1 - np.abs(lags - multiple * _PERIODS), 0) for multiple in (0.5, 1, 2, 4)) / 4
+    pulse = correlation @ comb
+    prior = np.exp(-0.5 * (np.log2(_PERIODS * FRAME / _USUAL_PERIOD) / _PERIOD_OCTAVES) ** 2)
+    path, _ = _best_path(pulse * prior, -np.minimum(8 * np.abs(np.log2(_PERIODS[:, None] / _PERIODS)), 1.5))
+    return _PERIODS[path] if pulse[np.arange(len(path)), path].mean() > _LEAST_PULSE + 0.1 / len(path) else None
 
 
-def _best_chain(strength: np.ndarray, period: float) -> np.ndarray:
-    shortest, longest = round(period * 0.6), round(period * 1.6)
-    cost = _TIGHTNESS * np.log(np.arange(longest, shortest - 1, -1) / period) ** 2
+def _best_chain(strength: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """The frames that gather the most strength near the period. No beat follows one within its own block."""
+    longest, start = round(_PERIODS[-1] * 1.5), 0
     score, previous = np.zeros(longest + len(strength)), np.zeros(len(strength), int)
-    windows = sliding_window_view(score, len(cost))
-    for start in range(0, len(strength), shortest):
-        stop = min(start + shortest, len(strength))
-        options = windows[start:stop] - cost
+    windows, log_gaps = sliding_window_view(score, longest), np.log(np.arange(longest, 0, -1))
+    while start < len(strength):
+        period = periods[min(round(start / _WINDOW_HOP), len(periods) - 1)]
+        block = int(0.7 * period)
+        stop, gaps = min(start + block, len(strength)), slice(longest - block + 1)
+        options = windows[start:stop, gaps] - _TIGHTNESS * (log_gaps[gaps] - np.log(period)) ** 2
         previous[start:stop] = np.arange(start, stop) - longest + options.argmax(axis=1)
         score[longest + start : longest + stop] = strength[start:stop] + options.max(axis=1)
+        start = stop
     chain = [len(strength) - longest + int(score[-longest:].argmax())]
     while previous[chain[-1]] >= 0:
         chain.append(previous[chain[-1]])
     return np.array(chain[::-1])
+
+
+def _best_bars(accent: np.ndarray, metre: int) -> tuple[float, np.ndarray]:
+    """How well bars of `metre` beats fit the accents, and which beats are their first."""
+    moves = (np.roll(np.eye(metre), 1, axis=1) - 1) * _ODD_BAR_COST
+    path, score = _best_path(np.outer(accent, np.arange(metre) == 0), moves)
+    return score, path == 0
+
+
+def _best_path(gains: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, float]:
+    """Viterbi's path through times × states, where `moves[a, b]` is gained by going from `a` to `b`; and its total."""
+    score, previous = gains[0], np.zeros(gains.shape, int)
+    for time in range(1, len(gains)):
+        options = score + moves.T
+        previous[time], score = options.argmax(axis=1), options.max(axis=1) + gains[time]
+    path = [int(score.argmax())]
+    for row in previous[:0:-1]:
+        path.append(row[path[-1]])
+    return np.array(path[::-1]), float(score.max())

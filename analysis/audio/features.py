@@ -1,6 +1,7 @@
 """A recording's features, each computed once, on first use, and shared by every method.
 
-Matrices are frames × dimensions, float32, on one grid: frame `i` is centred on `i * hop` seconds. Treat them as read-only.
+Matrices are frames × dimensions, float32, on one grid: frame `i` is centred on `i * hop` seconds.
+Treat them as read-only.
 """
 
 from __future__ import annotations
@@ -134,9 +135,9 @@ class Features:
         if name in ("flatness", "crest", "contrast", "valley"):
             return spectra.texture_features(samples)
         if name == "beats":
-            return {name: track_beats(self.onset)}
+            return {name: track_beats(self.onset_bands, self.chroma, self.bass_chroma)}
         if name == "downbeats":
-            return {name: find_downbeats(self.beats, self.chroma, self.bass_chroma)}
+            return {name: find_downbeats(self.beats, self.onset_bands, self.chroma, self.bass_chroma)}
         return spectra.timbre_features(samples)
 
 

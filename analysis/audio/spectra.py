@@ -1,7 +1,7 @@
 """The two spectrograms behind every feature, taken a block at a time so that memory does not grow with length.
 
-Frame `i` is centred on sample `i * hop`. Arrays are frames × dimensions, float32. librosa is not used here: importing it
-takes longer than analysing a song.
+Frame `i` is centred on sample `i * hop`. Arrays are frames × dimensions, float32. librosa is not used here: importing
+it takes longer than analysing a song.
 """
 
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ def pitch_features(samples: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def timbre_features(samples: np.ndarray) -> dict[str, np.ndarray]:
-    """Mel spectrum, MFCC and loudness on the common grid; onset strength, whole and in four registers, on the fine one."""
+    """Mel spectrum, MFCC and loudness on the common grid; onset strength, whole and by register, on the fine one."""
     power = np.concatenate([block**2 @ _mel_bank() for block in magnitudes(samples, FINE_WINDOW, FINE_HOP)])
     coarse = _coarsened(power)
     mel = decibels(coarse)
