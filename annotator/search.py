@@ -100,7 +100,7 @@ class SongFilter(django_filters.FilterSet):
     q = django_filters.CharFilter(
         method="by_text",
         max_length=MAX_QUERY,
-        label='Words in the name, title, artist or metadata. genre:jazz looks in one field; "quotes" keep words together',
+        label='Words in the name, title, artist or metadata. genre:jazz looks in one field; "quotes" join words',
     )
     status = django_filters.ChoiceFilter(method="by_status", choices=[(k, s.title) for k, s in STATUSES.items()])
     label = django_filters.CharFilter(method="by_label", max_length=MAX_QUERY, label="A label that a reading uses")
@@ -156,5 +156,5 @@ class SongFilter(django_filters.FilterSet):
         return any(self.data.get(name) for name in self.filters if name != "order")
 
     def found(self) -> QuerySet[Song]:
-        """The matches. A filter that cannot be read matches nothing, so a bulk action never reaches further than meant."""
+        """The matches. A filter that cannot be read matches nothing, so a bulk action never overreaches."""
         return self.qs if self.is_valid() else self.queryset.none()

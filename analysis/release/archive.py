@@ -136,7 +136,7 @@ class Archive:
         return self._release(self._lines())
 
     def changed(self, other: Archive) -> tuple[Release, Release]:
-        """Both releases without the songs that are the same in each, which is all that errata need, and much quicker."""
+        """Both releases without the songs that are the same in each, which is all that errata need."""
         ours, theirs = set(self._lines()), set(other._lines())
         return self._release(sorted(ours - theirs)), other._release(sorted(theirs - ours))
 

@@ -33,7 +33,7 @@ def artists(credit: str) -> set[str]:
 def split(
     items: Sequence[Item], shares: Sequence[float] = (80, 10, 10), *, seed: int = 0, kept: Mapping[str, str] = {}
 ) -> dict[str, str]:
-    """Each song's split, by name. A song in `kept` stays where an earlier release put it, and draws its artist along."""
+    """Each song's split, by name. A song in `kept` stays where an earlier release put it, and its artist too."""
     if len(shares) != len(SPLITS) or min(shares) < 0 or not sum(shares):
         raise InputError("give three shares for train, validation and test, none below 0")
     wanted = {name: share for name, share in zip(SPLITS, shares, strict=True) if share}

@@ -19,7 +19,7 @@ _LETTER = re.compile(r"[^\W\d_]{1,2}[\d']*")
 
 
 def form(labels: Sequence[str]) -> str:
-    """Normalised labels as a form, with tabs between its parts: no silence, primes or numbers, and no part twice running.
+    """Normalised labels as a form, with tabs between its parts: no silence, primes, numbers or immediate repeats.
 
     Letters are arbitrary, so they are given out again from A: B C C' B is A B A.
     """

@@ -32,7 +32,7 @@ class Outline(models.Model):
 
     @classmethod
     def of(cls, annotations: AnnotationQuerySet) -> models.QuerySet[Outline]:
-        """The outlines of the annotations that count. A job makes them early; any that it has not reached are made now."""
+        """The outlines of the annotations that count. A job makes them early, and the rest are made now."""
         counted = annotations.counted().exclude(kind=Kind.ALGORITHM).order_by()
         missing = list(counted.filter(submitted__outlines=None).values_list("submitted", flat=True))
         for start in range(0, len(missing), BATCH):

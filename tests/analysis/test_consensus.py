@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import accumulate
 
 import pytest
@@ -5,10 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
+from analysis.formats import read, read_bytes, write
+from analysis.formats.variants import variants
 from analysis.readings import Reading
 from analysis.rules import problems
 from analysis.structure import Level, Segment, Structure
 from analysis.study.consensus import central, consensus, disputes, merge, support
+from tests.shared_data import DATA, needs_data
 
 
 def form(times, labels, **finer):
@@ -44,6 +48,20 @@ def test_a_minority_that_hears_a_difference_adds_a_prime():
     times = [0, 20, 40, 60]
     segments = merge([form(times, "ABA"), form(times, "ABA"), form(times, "ABC")])["sections"].segments
     assert segments[2] == Segment("A", ("A'",))
+
+
+def test_someone_who_splits_a_section_in_two_gives_it_no_alternative():
+    whole, halves = form([0, 20, 40], "AA"), form([0, 9, 20, 31, 40], "XYXY")
+    assert merge([whole, whole, halves])["sections"].segments == (Segment("A"), Segment("A"))
+
+
+@needs_data
+def test_a_real_consensus_has_variants_and_keeps_them_through_segmxml():
+    song = read(DATA / "spam" / "SALAMI_108.jams").song
+    merged = replace(song, readings=(consensus(song.readings),))
+    ((name, data),) = write(merged, "segmxml").files.items()
+    counts = [len(variants(one.readings[0].structure)) for one in (merged, read_bytes(name, data).song)]
+    assert counts[0] == counts[1] > 2
 
 
 def test_a_minority_boundary_becomes_a_subsegment():

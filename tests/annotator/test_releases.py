@@ -165,7 +165,7 @@ def test_audio_goes_along_if_asked_for_and_is_otherwise_known_by_its_hash(world)
         assert json.loads(archive.read("test-1.0/manifest.json"))["songs"][0]["audio_sha256"] == audio.sha256
     projects = [Project.objects.start(name, world.owner) for name in ("With", "Without")]
     for project, packed in zip(projects, (with_audio, without), strict=True):
-        run(Release.receive(project, SimpleUploadedFile("release.zip", packed), by=None).job_id, leased=False)
+        run(Release.receive(project, SimpleUploadedFile("release.zip", packed), by=None).job_id)
     assert [project.songs.get().audio for project in projects] == [audio, None]
     song, new = Song.add(projects[1], by=None, file=SimpleUploadedFile("my own name.flac", audio_bytes()))
     assert (song.name, new) == ("First song", False)

@@ -83,7 +83,7 @@ def _of_boundaries(level: Level, voters: dict[int, Level], people: int) -> Itera
 def _of_labels(level: Level, voters: dict[int, Level], people: int) -> Iterator[Dispute]:
     times, names, said = level.times, [segment.label for segment in level.segments], {}
     for person, own in voters.items():
-        chosen = [labels.choice(ballot) for ballot in labels.ballots(own, times)]
+        chosen = list(map(labels.choice if level.name == FUNCTIONS else labels.opinion, labels.ballots(own, times)))
         if level.name != FUNCTIONS:
             opinions = labels.translated(chosen, names, np.diff(times))
             said[person] = [options[0] if one.label else None for one, options in zip(chosen, opinions, strict=True)]

@@ -21,8 +21,13 @@ from analysis.study.consensus.boundaries import MINORITY
 
 #: Segments are one kind when at least this share of the votes says so.
 SAME = 0.45
+#: A letter that covers this share of a stretch is the person's name for all of it.
+WHOLE = 0.65
 MAX_SEGMENTS = 5_000
 MAX_ALTERNATIVES = 3
+#: Each distinct pair of label and alternative doubles the SegmXML variants, so a level keeps only so many. Where a
+#: fine level has gaps, the pairs of the level above show through and add to its own.
+PAIRS, PAIRS_BESIDE_GAPS = 8, 3
 
 _LETTER = re.compile(r"[^\W\d_]{1,2}[\d']*")
 
@@ -48,6 +53,12 @@ def choice(ballot: Ballot) -> Segment:
     return max(ballot, key=lambda one: (shares.get(normalise(one.label), ballot[one]), ballot[one]), default=GAP)
 
 
+def opinion(ballot: Ballot) -> Segment:
+    """The choice, if it covers most of the stretch. Someone who split it between letters has not named it."""
+    chosen = choice(ballot)
+    return chosen if _shares(ballot, normalise).get(normalise(chosen.label), 0) >= WHOLE else GAP
+
+
 def by_name(votes: Sequence[Sequence[Ballot]]) -> list[Segment]:
     """Each stretch's most voted label, with the minority's as alternatives. `votes` is indexed [person][stretch]."""
     spelling, segments = _spellings(votes), []
@@ -63,7 +74,7 @@ def by_name(votes: Sequence[Sequence[Ballot]]) -> list[Segment]:
     return segments
 
 
-def by_grouping(votes: Sequence[Sequence[Ballot]], times: Sequence[float], *, lower: bool) -> list[Segment]:
+def by_grouping(votes: Sequence[Sequence[Ballot]], times: Sequence[float], *, lower: bool, fine: bool) -> list[Segment]:
     """Letters from the votes on "the same or not". A group keeps its word if most people used one."""
     if len(times) - 1 > MAX_SEGMENTS:
         raise InputError(f"a consensus can have at most {MAX_SEGMENTS:,} segments on a level")
@@ -72,23 +83,40 @@ def by_grouping(votes: Sequence[Sequence[Ballot]], times: Sequence[float], *, lo
     chosen = [[choice(ballot) for ballot in person] for person in votes]
     names = _names(groups, related, chosen, _spellings(votes), lower=lower)
     labels = [names[group] for group in groups]
-    opinions = zip(*(translated(person, labels, np.diff(times)) for person in chosen), strict=True)
-    return [
-        _segment(stretch, label, _minority(said, label) if label else [])
-        for stretch, label, said in zip(zip(*votes, strict=True), labels, opinions, strict=True)
-    ]
+    opinions = zip(*(translated(list(map(opinion, own)), labels, np.diff(times)) for own in votes), strict=True)
+    others = [_minority(said, label) if label else {} for label, said in zip(labels, opinions, strict=True)]
+    stretches = list(zip(*votes, strict=True))
+    pairs = PAIRS_BESIDE_GAPS if fine and any(map(_is_gap, stretches)) else PAIRS
+    alternatives = _strongest(labels, others, np.diff(times), pairs)
+    return list(map(_segment, stretches, labels, alternatives))
+
+
+def _strongest(
+    labels: Sequence[str], others: Sequence[dict[str, int]], lengths: np.ndarray, pairs: int
+) -> list[list[str]]:
+    """Each stretch's alternatives, keeping only the `pairs` of label and alternative with most votes over most time."""
+    weights: dict[tuple[str, str], float] = defaultdict(float)
+    for label, votes, length in zip(labels, others, lengths, strict=True):
+        for name, number in votes.items():
+            weights[label, name] += number * length
+    kept = sorted(weights, key=lambda pair: -weights[pair])[:pairs]
+    return [[name for name in votes if (label, name) in kept] for label, votes in zip(labels, others, strict=True)]
 
 
 def _segment(stretch: Sequence[Ballot], label: str, alternatives: Sequence[str]) -> Segment:
+    return GAP if _is_gap(stretch) else Segment(label, tuple(alternatives))
+
+
+def _is_gap(stretch: Sequence[Ballot]) -> bool:
     annotated = sum(share for ballot in stretch for segment, share in ballot.items() if not segment.gap)
     skipped = sum(share for ballot in stretch for segment, share in ballot.items() if segment.gap)
-    return Segment(label, tuple(alternatives)) if annotated and annotated >= skipped else GAP
+    return not annotated or annotated < skipped
 
 
-def _minority(opinions: Sequence[Iterable[str]], winner: str) -> list[str]:
+def _minority(opinions: Sequence[Iterable[str]], winner: str) -> dict[str, int]:
     counts = Counter(name for names in opinions for name in set(names) if name and name != winner)
     ranked = sorted(counts, key=lambda name: (-counts[name], name))
-    return [name for name in ranked if counts[name] >= MINORITY * len(opinions) - 1e-9][:MAX_ALTERNATIVES]
+    return {name: counts[name] for name in ranked[:MAX_ALTERNATIVES] if counts[name] / len(opinions) >= MINORITY}
 
 
 def _shares(ballot: Ballot, name: Callable[[str], str]) -> dict[str, float]:

@@ -63,7 +63,9 @@ def _level(
     cuts = _cuts(settled[0], [*inherited, *kept], settled[-1])
     times = [cut.time for cut in cuts]
     votes = [labels.ballots(level, times) for level in levels]
-    level = Level(name, cuts, tuple(labels.by_grouping(votes, times, lower=_lower_case(name, levels))))
+    level = Level(
+        name, cuts, tuple(labels.by_grouping(votes, times, lower=_lower_case(name, levels), fine=bool(above)))
+    )
     return level, _apart([one for one in candidates if one.share >= MINORITY], times, window)
 
 

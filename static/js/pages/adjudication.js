@@ -109,9 +109,15 @@ function show() {
   byId("dispute-levels").replaceChildren(...levels.map(levelButton));
   byId("dispute").replaceChildren(...(current < 0 ? resting() : choices(disputes[current])));
   paintLabels(byId("dispute"));
-  const open = disputes.filter((dispute, index) => dispute.level === session.levelName && (index === current || (!done.has(index) && !dispute.end)));
-  editor.extend({ markers: open.map((dispute) => ({ time: dispute.time, end: dispute.end ?? undefined, text: question(dispute) })) });
+  editor.extend({ markers: disputes.flatMap(marker) });
   if (lanesOf !== session.levelName) showLanes(session.levelName);
+}
+
+/** A pin for each open boundary of the selected level, and a band over the current disagreement. */
+function marker(dispute, index) {
+  const { time, end, level } = dispute;
+  if (index === current) return { time: end ? time : time - 1, end: end ?? time + 1, text: question(dispute) };
+  return level === session.levelName && !end && !done.has(index) ? { time, text: question(dispute) } : [];
 }
 
 function showLanes(name) {

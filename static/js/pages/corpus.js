@@ -10,7 +10,7 @@ const height = Math.max(240, 22 * labels.length + 50);
 function labelCounts(root) {
   const bar = { y: "label", x: "segments" };
   return plot(labels.map(({ label, segments }) => `${label}: ${segments}`).join(", "), {
-    width: root.clientWidth, height, marginRight: 56,
+    width: root.clientWidth, height, marginBottom: 40, marginRight: 56,
     marginLeft: 20 + 7 * Math.min(16, Math.max(...labels.map(({ label }) => label.length))),
     x: { label: "Segments", grid: true, ticks: 5 },
     y: { label: null, tickSize: 0, domain: labels.map(({ label }) => label), tickFormat: (label) => (label.length > 16 ? `${label.slice(0, 15)}…` : label) },
@@ -25,7 +25,7 @@ function segmentLengths(root) {
   const step = lengths[0].end ?? 1;
   const name = ({ start, end, segments }) => `${end ? `${start} to ${end}` : `Over ${start}`} s: ${segments}`;
   return plot(lengths.map(name).join(", "), {
-    width: root.clientWidth, height, marginLeft: 52,
+    width: root.clientWidth, height, marginBottom: 40, marginTop: 28, marginLeft: 52,
     x: { label: "Seconds" },
     y: { label: "Segments", grid: true },
     marks: [

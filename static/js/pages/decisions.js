@@ -36,7 +36,18 @@ export function decided(structure, scheme, dispute, side) {
   if (dispute.kind === "label") return relabelled(structure, dispute, side ?? "");
   if (side === null) return named(structure, removeBoundary(structure, scheme, dispute.level, now));
   if (now !== null) return moveBoundary(structure, now, side, Infinity);
-  return named(structure, addBoundary(structure, scheme, dispute.level, { time: side, origin: "adjudicated" }, REACH).structure);
+  const added = addBoundary(structure, scheme, dispute.level, { time: side }, REACH);
+  return supported(structure, named(structure, added.structure), dispute, added.time);
+}
+
+/** A new boundary may have been taken over from a finer level, but its support is that of this dispute. */
+function supported(before, after, { sides }, time) {
+  const boundary = { time, origin: "adjudicated", confidence: sides.filter((side) => side !== null).length / sides.length };
+  const levels = after.levels.map((level) => {
+    const index = boundaryAt(level, time);
+    return index < 0 || boundaryAt(levelNamed(before, level.name), time) >= 0 ? level : { ...level, boundaries: level.boundaries.with(index, boundary) };
+  });
+  return { levels };
 }
 
 /** The label that loses stays as an alternative. */
