@@ -13,7 +13,6 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
-from django.db.models.fields.json import KeyTextTransform
 from django.urls import reverse
 from django.utils import timezone
 
@@ -225,9 +224,7 @@ class Song(models.Model):
 
         lacking = project.songs.filter(models.Q(audio=None) | models.Q(audio__state=AudioState.FAILED))
         return (
-            lacking.alias(annotated=KeyTextTransform(ANNOTATED_AUDIO, "metadata"))
-            .filter(annotated=audio.sha256)
-            .first()
+            lacking.filter(**{f"metadata__{ANNOTATED_AUDIO}": audio.sha256}).first()
             or lacking.filter(name=name).first()
             or project.songs.filter(audio=audio).first()
             or song_like(lacking, name)
