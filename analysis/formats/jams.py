@@ -189,7 +189,8 @@ def _levels(annotation: dict[str, Any], where: str, notes: list[str]) -> list[Le
         names = [depth_name(depth) for depth in range(len(depths))]
         by_depth = {index: by_depth[depth] for index, depth in enumerate(depths)}
     levels = []
-    exact = {level.name: level for level in Structure.from_dict({"levels": ours.get("exact", [])}).levels}
+    stored = Structure.from_dict({"levels": ours["exact"]}).levels if "exact" in ours else ()
+    exact = {level.name: level for level in stored}
     for depth, name in enumerate(names):
         spans = by_depth.get(depth, [])
         if name in exact and _describes(exact[name], spans):

@@ -210,6 +210,8 @@ def _both(first: Segment, second: Segment) -> Segment:
 
 def _layers(spans: list[Span], notes: list[str]) -> list[list[Span]]:
     """Spans by how deeply they lie within others."""
+    if spans and all(earlier.end <= later.start for earlier, later in pairwise(spans)):
+        return [spans]
     layers: list[list[Span]] = []
     around: list[Span] = []
     for span in spans:

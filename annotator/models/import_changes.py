@@ -42,30 +42,35 @@ def change_for(reading: Reading, path: str, stored: list[Annotation], duration: 
     """None if the song has it. A file that is as it was last imported changes nothing, so it never undoes a repair."""
     digests = {level.name: _digest(level) for level in reading.structure.levels}
     reading = close(reading, duration)
-    if any(_holds(annotation, reading, digests) for annotation in stored if _may_be(annotation, path, reading)):
+    old = _continued(reading, path, stored)
+    copies = [old] if reading.annotator else [a for a in stored if not _other_person(_source_path(a), path)]
+    if any(annotation and annotation.submitted and not _news(annotation, reading, digests) for annotation in copies):
         return None
-    name = reading.annotator or _name_for(path, reading, stored)
-    old = next(
-        (annotation for annotation in stored if (annotation.kind, annotation.name) == (reading.kind, name)), None
-    )
+    name = old.name if old else reading.annotator or _new_name(path, stored)
     placed = _revised(old, reading, digests) if old and old.submitted else reading
     return Change(replace(placed, annotator=name), digests, not reading.annotator, old)
 
 
+def _continued(reading: Reading, path: str, stored: list[Annotation]) -> Annotation | None:
+    """The annotation of which this is a version. Without a name, that is the one from the same folder."""
+    same_kind = [annotation for annotation in stored if annotation.kind == reading.kind]
+    anonymous = [a for a in same_kind if (source := getattr(a, "source", None)) and source.anonymous]
+    if reading.annotator:
+        named = [a for a in same_kind if a.name == reading.annotator]
+        return next(iter(named or [a for a in anonymous if _folder(_source_path(a)) == reading.annotator]), None)
+    here = [a for a in anonymous if _folder(_source_path(a)) == _folder(path)]
+    return next(iter(here or [a for a in anonymous if _may_continue(a, reading, path)]), None)
+
+
+def _may_continue(annotation: Annotation, reading: Reading, path: str) -> bool:
+    """From another folder, it is the same person's only if it brings other levels. A lone upload has no folder."""
+    earlier = _source_path(annotation)
+    other_levels = set(reading.structure.names).isdisjoint(annotation.reading().structure.names)
+    return not (_folder(earlier) and _folder(path)) or (other_levels and not _other_person(earlier, path))
+
+
 def _digest(level: Level) -> str:
     return hashlib.blake2b(orjson.dumps(level), digest_size=10).hexdigest()
-
-
-def _may_be(annotation: Annotation, path: str, reading: Reading) -> bool:
-    """A file without a name may be an export of anyone's work, unless it lies beside another person's folder."""
-    if reading.annotator:
-        return (annotation.kind, annotation.name) == (reading.kind, reading.annotator)
-    source = getattr(annotation, "source", None)
-    return not source or not _other_person(source.path, path)
-
-
-def _holds(annotation: Annotation, reading: Reading, digests: dict[str, str]) -> bool:
-    return bool(annotation.submitted) and not _news(annotation, reading, digests)
 
 
 def _news(annotation: Annotation, reading: Reading, digests: dict[str, str]) -> list[Level]:
@@ -95,20 +100,19 @@ def _revised(old: Annotation, reading: Reading, digests: dict[str, str]) -> Read
     return replace(reading, structure=structure, provenance=provenance | dict(reading.provenance))
 
 
-def _name_for(path: str, reading: Reading, stored: list[Annotation]) -> str:
-    """An unnamed reading continues the one from its own place; from another folder it is another person's."""
-    imported = [(a, source) for a in stored if a.kind == reading.kind and (source := getattr(a, "source", None))]
-    for annotation, source in imported:
-        if source.anonymous and _place_of(source.path) == _place_of(path):
-            return annotation.name
+def _new_name(path: str, stored: list[Annotation]) -> str:
     taken = {annotation.name.casefold() for annotation in stored}
-    return unique_name(UNNAMED if UNNAMED not in taken else _place_of(path) or UNNAMED, taken)
+    return unique_name(UNNAMED if UNNAMED not in taken else _folder(path) or UNNAMED, taken)
 
 
-def _place_of(path: str) -> str:
+def _source_path(annotation: Annotation) -> str:
+    return source.path if (source := getattr(annotation, "source", None)) else ""
+
+
+def _folder(path: str) -> str:
     return one_line(base_name(path.rpartition("/")[0]))[:100]
 
 
 def _other_person(first: str, second: str) -> bool:
-    places = _place_of(first), _place_of(second)
-    return places[0] != places[1] and all(ANNOTATOR.fullmatch(place) for place in places)
+    folders = _folder(first), _folder(second)
+    return folders[0] != folders[1] and all(ANNOTATOR.fullmatch(folder) for folder in folders)

@@ -21,7 +21,7 @@ from analysis.formats.safe import safe_name, unique_name
 from analysis.readings import ALGORITHM, SongReadings
 from analysis.structure import MAX_NOTE, clock
 from annotator.models.annotations import Annotation
-from annotator.models.import_changes import Change, change_for
+from annotator.models.import_changes import UNNAMED, Change, change_for
 from annotator.models.projects import Project
 from annotator.models.songs import LENGTH_TOLERANCE, MAX_METADATA, Audio, AudioState, Song, one_line
 
@@ -177,6 +177,10 @@ def _step(item: Incoming, song: Song, stored: list[Annotation]) -> Step:
             step.warn(f"{change.annotation.name} has an account here, and only they may change their annotation")
         else:
             step.changes.append(change)
+            if change.anonymous and not change.annotation and change.reading.annotator != UNNAMED:
+                step.warn(
+                    f"it names nobody and is from another folder, so it is annotator '{change.reading.annotator}'"
+                )
     _fill_in(step, _details(song, item.song))
     if step.changes or step.attach or item.song.duration:
         _plan_duration(step, stored, seconds)

@@ -125,11 +125,7 @@ class Import(models.Model):
         items = incoming(self.project, corpus, self.annotator)
         for start in progress(range(0, len(items), BATCH)):
             batch = list(measured(self.project, items[start : start + BATCH], report.failures))
-            steps = plan(self.project, batch)
-            if not preview and not all(step.idle for step in steps):
-                self._begin(corpus)
-                steps = self._store(*_with_stored_audio(steps, report))
-            for step in steps:
+            for step in plan(self.project, batch) if preview else self._carry_out(batch, corpus, report):
                 report.add(step)
         return report
 
@@ -153,11 +149,17 @@ class Import(models.Model):
             transaction.on_commit(partial(default_storage.delete, name))
         self.uploads = {}
 
-    def _begin(self, corpus: Corpus) -> None:
-        """The originals are safe before anything is made from them."""
+    def _carry_out(self, batch: list[Incoming], corpus: Corpus, report: ImportReport) -> list[Step]:
+        """Files are stored first, outside the transaction: the originals before anything is made from them."""
+        if self.originals and not any(item.seconds for item in batch):
+            return self._store(batch, {})
+        steps = plan(self.project, batch)
+        if all(step.idle for step in steps):
+            return steps
         self.originals = self.originals or import_files.store_originals(self.project, corpus)
         self.state = ImportState.STARTED
         self.save()
+        return self._store(*_with_stored_audio(steps, report))
 
     @transaction.atomic
     def _store(self, batch: list[Incoming], audio: dict[str, Audio]) -> list[Step]:
@@ -192,16 +194,17 @@ class Import(models.Model):
             annotation = change.annotation or next(created)
             earlier = getattr(change.annotation, "source", None)
             digests = (earlier.digests if earlier else {}) | change.digests
-            origin = {"path": step.incoming.path[-1000:], "anonymous": change.anonymous}
+            path = earlier.path if earlier else step.incoming.path
+            origin = {"path": path, "anonymous": earlier.anonymous if earlier else change.anonymous}
             sources.append(Source(annotation_id=annotation.pk, record=self, digests=digests, **origin))
         aided = [source.annotation_id for source, (_, change) in zip(sources, changes, strict=True) if change.aided]
         Annotation.objects.filter(pk__in=aided).update(independent=False)
-        renewed = ["record", "path", "anonymous", "digests"]
+        renewed = ["record", "digests"]
         Source.objects.bulk_create(sources, update_conflicts=True, unique_fields=["annotation"], update_fields=renewed)
 
 
 class Source(models.Model):
-    """Where an imported annotation last came from."""
+    """An imported annotation's latest import, and the first file of its song when it was first imported."""
 
     annotation = models.OneToOneField(Annotation, models.CASCADE, primary_key=True, related_name="source")
     record = models.ForeignKey(Import, models.CASCADE, related_name="sources")

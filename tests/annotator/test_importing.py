@@ -89,9 +89,17 @@ def test_a_changed_file_is_a_new_revision_but_an_unchanged_one_never_undoes_a_re
 
 def test_unnamed_files_from_another_folder_are_another_persons(ingest):
     ingest({"a.lab": lab()}, folder="first")
-    ingest({"a.lab": EDITED}, folder="second")
+    assert "so it is annotator 'second'" in ingest({"a.lab": EDITED}, folder="second")
     ingest({"a.lab": lab()}, "--annotator", "Annotator 3", folder="third")
     assert list(Annotation.objects.values_list("name", flat=True)) == ["unnamed", "second", "Annotator 3"]
+
+
+def test_a_folder_that_gains_a_level_or_a_neighbour_is_still_one_persons(ingest):
+    ingest({"a.lab": lab()}, folder="all/first")
+    ingest({"a.phrases.lab": lab()}, folder="levels")
+    ingest({"second/a.lab": EDITED}, folder="all")
+    found = {a.name: a.submitted.structure.names for a in Annotation.objects.all()}
+    assert found == {"unnamed": ["sections", "phrases"], "second": ["sections"]}
 
 
 def test_one_bad_file_is_named_and_the_rest_is_stored(ingest):
@@ -166,7 +174,7 @@ def test_an_upload_is_previewed_and_then_imported_once(world):
     client = client_for(world.curator)
     for _ in range(2):
         assert client.post(reverse("api-import-confirm", args=[record["id"]])).json()["state"] == "imported"
-    assert labels(source__path="set/y/a.lab")[-1] == "coda"
+    assert Annotation.objects.get(name="y").submitted.structure["sections"].labels[-1] == "coda"
     assert Revision.objects.filter(annotation__song__name="a").count() == 2
     assert client.delete(reverse("api-import-detail", args=[record["id"]])).status_code == 400
     assert client.get(reverse("api-import-originals", args=[record["id"]])).status_code == 200

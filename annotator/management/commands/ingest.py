@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ class Command(FilesCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if missing := next((path for path in options["paths"] if not path.exists()), None):
             raise InputError(f"{missing}: there is no such file or folder")
+        # A folder's name tells whose its files are, even if it is the current one.
+        options["paths"] = [Path(os.path.abspath(path)) for path in options["paths"]]
         if _is_release(options["paths"]):
             self._load_release(options)
             return
@@ -58,7 +61,7 @@ class Command(FilesCommand):
             project = Project.objects.filter(slug=project.slug).first() or Project(pk=-1, slug=project.slug)
         else:
             project = self.open_project(project.slug, create=True)
-        name = name_for([path.resolve().name or "files" for path in options["paths"]])
+        name = name_for([path.name or "files" for path in options["paths"]])
         annotator = short(options["annotator"], 100)
         record = Import(project=project, name=name, format=options["source_format"] or "", annotator=annotator)
         report = record.run(corpus, preview=preview, progress=lambda batches: self.progress(batches, "Importing"))

@@ -1,0 +1,73 @@
+"""Loading JAMS beside the jams library, and SALAMI's way through reading, lint, ingest and export."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import jams
+
+from analysis.formats import read
+from analysis.formats.corpus import read_corpus
+from analysis.lint import lint
+from benchmarks.common import ROOT, corpus, report, seconds
+
+
+def library_load(files: list[Path]) -> int:
+    """How many files `jams.load` accepts with its defaults. A refusal is timed too, and comes sooner."""
+    accepted = 0
+    for file in files:
+        with suppress(jams.JamsError), warnings.catch_warnings(action="ignore"):
+            jams.load(str(file))
+            accepted += 1
+    return accepted
+
+
+def loading(files: list[Path]) -> dict[str, float]:
+    ours = seconds(lambda: [read(file) for file in files], repeats=3)
+    theirs = seconds(partial(library_load, files), repeats=2)
+    return {
+        "files": len(files),
+        "accepted_by_jams": library_load(files),
+        "songform_ms": round(1000 * ours / len(files), 2),
+        "jams_ms": round(1000 * theirs / len(files), 2),
+        "speedup": round(theirs / ours, 1),
+    }
+
+
+def command(folder: Path, *arguments: object) -> float:
+    """The wall time of a whole `songform` command, start-up included, on a SQLite installation in `folder`."""
+    environment = {key: value for key, value in os.environ.items() if key not in ("DATABASE_URL", "CELERY_BROKER_URL")}
+    environment["SONGFORM_DATA_DIR"] = str(folder / "data")
+    line = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+    return round(seconds(lambda: subprocess.run(line, env=environment, check=True, capture_output=True)), 2)
+
+
+def main() -> None:
+    salami = corpus("salami")
+    songs = read_corpus([salami]).songs
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        figures = {
+            "salami_songs": len(songs),
+            "salami_read_s": round(seconds(lambda: read_corpus([salami])), 2),
+            "salami_lint_s": round(seconds(lambda: lint(songs)), 2),
+            "salami_ingest_s": command(folder, "ingest", salami, "--project", "salami"),
+            "salami_ingest_again_s": command(folder, "ingest", salami, "--project", "salami"),
+            "salami_export_s": command(folder, "export", "--project", "salami", "--out", folder / "out"),
+        }
+        sets = {
+            "published": sorted((corpus("formats") / "jams").glob("*.jams")),
+            "spam": sorted(corpus("spam").glob("*.jams")),
+            "exported": sorted((folder / "out").glob("*.jams"))[:50],
+        }
+        loads = {name: loading(files) for name, files in sets.items()}
+    report({"jams_speedup": min(load["speedup"] for load in loads.values()), "jams": loads, **figures})
+
+
+if __name__ == "__main__":
+    main()
