@@ -111,8 +111,9 @@ def bic(points: np.ndarray, groups: np.ndarray) -> float:
 
 
 def knee(curve: Sequence[float]) -> int:
-    """Where a rising curve stands highest above the straight line between its ends."""
-    return int(np.argmax(np.asarray(curve) - np.linspace(curve[0], curve[-1], len(curve))))
+    """Where a curve stands highest above the straight line between its ends; or its end, if it never is above."""
+    rise = np.asarray(curve) - np.linspace(curve[0], curve[-1], len(curve))
+    return int(rise.argmax() if rise.max() > 0 else len(curve) - 1)
 
 
 def choose(cluster: Callable[[int], np.ndarray], points: np.ndarray, criterion: str, *, most: int = 8) -> np.ndarray:
@@ -120,7 +121,7 @@ def choose(cluster: Callable[[int], np.ndarray], points: np.ndarray, criterion: 
     if len(points) < 3:
         return cluster(len(points))
     if criterion == "bic":
-        options = [cluster(count) for count in range(1, min(most, len(points)) + 1)]
+        options = [cluster(count) for count in range(1, min(most, len(points) - 1) + 1)]
         return options[knee([bic(points, groups) for groups in options])]
     # Both indices favour clusters of one item, so there must be enough items for some to repeat.
     options = [cluster(count) for count in range(2, max(2, min(most, (len(points) + 1) // 2)) + 1)]

@@ -35,9 +35,9 @@ def balanced(rows: np.ndarray) -> np.ndarray:
     return centred / (np.sqrt(centred.var(axis=0).sum()) + 1e-4)
 
 
-def embedded(rows: np.ndarray, count: int) -> np.ndarray:
-    """Each row joined with its neighbours in time, `count` rows in all (a delay embedding, centred)."""
-    index = np.arange(len(rows))[:, None] + np.arange(count) - count // 2
+def embedded(rows: np.ndarray, count: int, *, centred: bool = True) -> np.ndarray:
+    """A delay embedding: each row joined with those around it, or those before it, `count` rows in all."""
+    index = np.arange(len(rows))[:, None] + np.arange(count) - (count // 2 if centred else count - 1)
     return rows[np.clip(index, 0, len(rows) - 1)].reshape(len(rows), -1)
 
 

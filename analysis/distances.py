@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from analysis.descriptors import smoothed, unit
 from analysis.grid import span_means
+
+_FOURIER_BLUR = 1.5
+_COMPRESSION = 3.0
 
 
 def block(distance: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -71,8 +75,12 @@ def kullback_leibler(rows: np.ndarray, spans: np.ndarray) -> np.ndarray:
     return np.maximum(one_way + one_way.T, 0) / 2
 
 
-def fourier_magnitudes(chroma: np.ndarray, spans: np.ndarray, *, compression: float = 1.0) -> np.ndarray:
-    """Each segment's log 2D Fourier magnitudes, zero-padded to the longest: the same in any key and at any phase."""
-    size = (int(np.diff(spans).max()), chroma.shape[1])
-    patches = [np.abs(np.fft.rfft2(chroma[start:end], size)).ravel() / (end - start) for start, end in spans]
-    return np.log1p(compression * np.array(patches))
+def fourier_magnitudes(chroma: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Each segment's log 2D Fourier magnitudes, zero-padded to the longest: the same in any key and at any phase.
+
+    Padding widens a short segment's peaks, so patches are blurred and normalised to keep length from deciding all.
+    """
+    size, centred = (int(np.diff(spans).max()), chroma.shape[1]), chroma - chroma.mean(axis=1, keepdims=True)
+    powers = np.stack([np.abs(np.fft.rfft2(centred[a:b], size)) ** 2 / (b - a) for a, b in spans], axis=1)
+    magnitudes = np.sqrt(smoothed(np.fft.fftshift(powers, axes=0), _FOURIER_BLUR))
+    return unit(np.log1p(_COMPRESSION * magnitudes).swapaxes(0, 1).reshape(len(spans), -1))

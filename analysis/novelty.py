@@ -25,11 +25,15 @@ def checkerboard(similarity: np.ndarray, reach: int) -> np.ndarray:
     return np.maximum(contrast, 0) * np.minimum(*totals)[:, 0] / taper.sum()
 
 
-def structure_novelty(rows: np.ndarray, *, memory: int, neighbours: float, sigma: float) -> np.ndarray:
-    """Serrà's structure features: how much the set of lags at which the music recurs changes at each edge."""
-    lags = time_lag(recurrence(euclidean(embedded(rows, memory)), neighbours)).astype(np.float32)
-    density = smoothed(smoothed(lags.T, 0.5).T, sigma)
-    return np.pad(np.linalg.norm(np.diff(density, axis=0), axis=1), 1)
+def structure_features(rows: np.ndarray, *, memory: int, neighbours: float) -> np.ndarray:
+    """Serrà's time-lag matrix of mutual nearest neighbours, among passages of `memory` cells."""
+    lags = time_lag(recurrence(euclidean(embedded(rows, memory, centred=False)), neighbours)).astype(np.float32)
+    return smoothed(lags.T, 0.5).T
+
+
+def structure_novelty(lags: np.ndarray, sigma: float) -> np.ndarray:
+    """How much the set of lags at which the music recurs changes at each edge, seen through a Gaussian."""
+    return np.pad(np.linalg.norm(np.diff(smoothed(lags, sigma), axis=0), axis=1), 1)
 
 
 def peaks(curve: np.ndarray, *, distance: int, threshold: float = 0.0) -> np.ndarray:
@@ -48,3 +52,10 @@ def peaks(curve: np.ndarray, *, distance: int, threshold: float = 0.0) -> np.nda
             kept.append(index)
             free[max(0, index - distance + 1) : index + distance] = False
     return np.sort(np.array(kept, int))
+
+
+def sharpened(cuts: np.ndarray, fine: np.ndarray, reach: int) -> np.ndarray:
+    """Each cut moved to the highest point within `reach` of a finer curve: a wide kernel blurs a boundary's place."""
+    offsets = np.array(sorted(range(-reach, reach + 1), key=abs))
+    options = np.clip(cuts[:, None] + offsets, 1, len(fine) - 2)
+    return np.unique(options[np.arange(len(cuts)), fine[options].argmax(axis=1)])

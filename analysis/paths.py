@@ -116,7 +116,7 @@ def hull_cuts(
 _CARRY = 1.0
 
 
-def hull_groups(paths: Sequence[np.ndarray], spans: np.ndarray, *, overlap: float = 0.7) -> np.ndarray:
+def hull_groups(paths: Sequence[np.ndarray], spans: np.ndarray, *, overlap: float = 0.55) -> np.ndarray:
     """The approximate transitive hull: segments share a group if a chain of paths maps most of one onto the other."""
     lengths = spans[:, 1] - spans[:, 0]
     shared = np.zeros((len(spans), len(spans)))

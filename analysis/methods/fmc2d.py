@@ -6,14 +6,15 @@ import numpy as np
 
 from analysis.audio.features import Features
 from analysis.clustering import choose, kmeans
-from analysis.descriptors import describe, principal
+from analysis.descriptors import describe, joined, principal
 from analysis.distances import fourier_magnitudes
 from analysis.grid import Grid, beat_grid
 from analysis.methods.forms import Settings, form
-from analysis.novelty import peaks, structure_novelty
+from analysis.novelty import peaks, sharpened, structure_features, structure_novelty
 from analysis.structure import Structure
 
-_COMPRESSION = 1.0
+_FINER = 0.35
+_REACH = 0.5
 _MOST = 8
 
 
@@ -26,18 +27,17 @@ def segment(features: Features, settings: Settings) -> Structure:
 def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, np.ndarray]:
     """The grid, the novelty at each of its edges, and the edges that are peaks."""
     grid = beat_grid(features)
-    curve = structure_novelty(
-        describe(features, "chroma", grid),
-        memory=grid.cells(settings.memory),
-        neighbours=settings.keep,
-        sigma=settings.kernel / grid.step / 6,
-    )
-    return grid, curve, peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
+    rows = joined(features, settings.descriptors, grid)
+    lags = structure_features(rows, memory=grid.cells(settings.memory), neighbours=settings.keep)
+    sigma = settings.kernel / grid.step / 6
+    curve = structure_novelty(lags, sigma)
+    cuts = peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
+    return grid, curve, sharpened(cuts, structure_novelty(lags, sigma * _FINER), grid.cells(_REACH))
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
     grid = beat_grid(features)
-    patches = fourier_magnitudes(describe(features, "chroma", grid), grid.spans(times), compression=_COMPRESSION)
+    patches = fourier_magnitudes(describe(features, "chroma", grid), grid.spans(times))
     # A rotation that keeps every distance, into no more dimensions than there are segments.
     points = principal(patches, len(patches))
     if settings.types:

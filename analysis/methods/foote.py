@@ -10,14 +10,17 @@ from analysis.descriptors import joined, principal, smoothed
 from analysis.distances import kullback_leibler
 from analysis.grid import Grid, beat_grid
 from analysis.methods.forms import Settings, form
-from analysis.novelty import checkerboard, peaks
+from analysis.novelty import checkerboard, peaks, sharpened
 from analysis.similarity import cosine
 from analysis.structure import Structure
 
 _DIMENSIONS = 12
 _WIDTH = 0.4
 _BELOW = 0.6
-_SMOOTH = 1.0
+_SMOOTH = 2.5
+_LOW = 0
+_FINE = 4.0
+_REACH = 0.5
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -29,9 +32,10 @@ def segment(features: Features, settings: Settings) -> Structure:
 def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, np.ndarray]:
     """The grid, the novelty at each of its edges, and the edges that are peaks."""
     grid = beat_grid(features)
-    rows = smoothed(joined(features, settings.descriptors, grid), _SMOOTH)
-    curve = checkerboard(cosine(rows), grid.cells(settings.kernel / 2))
-    return grid, curve, peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
+    rows = joined(features, settings.descriptors, grid)
+    curve = smoothed(checkerboard(cosine(smoothed(rows, _SMOOTH)), grid.cells(settings.kernel / 2)), _LOW)
+    cuts = peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
+    return grid, curve, sharpened(cuts, checkerboard(cosine(rows), grid.cells(_FINE)), grid.cells(_REACH))
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:

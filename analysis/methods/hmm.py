@@ -14,7 +14,7 @@ from analysis.structure import Structure
 _DIMENSIONS = 20
 _TRAINING_ROUNDS = 4
 _DEFAULT_TYPES = 6
-_CONSTRAINT = 1.0
+_CONSTRAINT = 2.0
 _ANNEALING = 2 * 1.25 ** np.arange(12)
 
 

@@ -20,7 +20,8 @@ _DIAGONAL = 0.7
 #: How much a merge costs for the share of the song it joins, which keeps clusters of like size.
 _EVENNESS = 0.3
 _SEQUENCE_SECONDS = 4.0
-_SEQ_KEEP = 0.06
+_SEQUENCE_KEEP = 0.1
+_SEQUENCE_LIKENESS = 0.4
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -65,11 +66,8 @@ def _states(distance: np.ndarray, spans: np.ndarray, settings: Settings) -> np.n
 
 def _sequences(distance: np.ndarray, grid: Grid, settings: Settings) -> Structure:
     """Diagonals of the second-order matrix; then, again and again, the sequence whose repeats explain most."""
-    stripes = threshold(diagonal_mean(1 - distance, grid.cells(_SEQUENCE_SECONDS)), keep=_SEQ_KEEP, penalty=0)
-    alike = higher_order(stripes) > _SEQ_LEVEL
+    stripes = threshold(diagonal_mean(1 - distance, grid.cells(_SEQUENCE_SECONDS)), keep=_SEQUENCE_KEEP, penalty=0)
+    alike = higher_order(stripes) > _SEQUENCE_LIKENESS
     shortest = grid.cells(settings.shortest)
     families = greedy_families(alike, np.arange(len(grid)), range(shortest, 3 * shortest + 1, 2))
     return from_families(grid, families, shortest // 2)
-
-
-_SEQ_LEVEL = 0.4

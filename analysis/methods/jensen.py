@@ -13,7 +13,7 @@ from analysis.methods.forms import Settings, form
 from analysis.similarity import euclidean
 from analysis.structure import Structure
 
-_SAME_TYPE = 0.2
+_SAME_TYPE = 0.1
 
 
 def segment(features: Features, settings: Settings) -> Structure:

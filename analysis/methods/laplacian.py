@@ -9,13 +9,16 @@ from analysis.clustering import kmeans, spectrum, vote
 from analysis.descriptors import embedded, joined, smoothed, unit
 from analysis.grid import Grid, beat_grid, span_means
 from analysis.methods.forms import Settings, level, runs
-from analysis.similarity import diagonal_median, euclidean, recurrence
+from analysis.novelty import checkerboard, sharpened
+from analysis.similarity import cosine, diagonal_median, euclidean, recurrence
 from analysis.structure import PHRASES, SECTIONS, Level, Structure, lettered
 
-_MOST_TYPES = 10
+_MOST_TYPES = 5
 _TYPES_PER_LEVEL = 4
-_MEMORY_BEATS = 3
-_BLUR = 2.0
+_MEMORY_BEATS = 8
+_BLUR = 0.0
+_REACH = 1.0
+_FINE = 4.0
 _LOCAL = 1.0
 
 
@@ -23,10 +26,11 @@ def segment(features: Features, settings: Settings) -> Structure:
     grid = beat_grid(features)
     vectors, shortest = _eigenvectors(features, grid, settings), grid.cells(settings.shortest)
     count = settings.types or _section_types(vectors, grid, settings)
+    fine = checkerboard(cosine(joined(features, settings.descriptors, grid)), grid.cells(_FINE))
     cuts, levels = np.array([0, len(grid)]), []
     for depth in range(settings.levels):
         cell_groups = _clusters(vectors, count + depth * _TYPES_PER_LEVEL, settings.seed)
-        cuts = _refined(cuts, runs(cell_groups, shortest), shortest)
+        cuts = _refined(cuts, sharpened(runs(cell_groups, shortest)[1:-1], fine, grid.cells(_REACH)), shortest)
         times = grid.times(cuts)
         levels.append(_level(depth, times, vote(cell_groups, grid.spans(times))))
         shortest = max(2, shortest * 2 // 3)
@@ -74,7 +78,7 @@ def _section_types(vectors: np.ndarray, grid: Grid, settings: Settings) -> int:
 
 def _refined(coarse: np.ndarray, fine: np.ndarray, shortest: int) -> np.ndarray:
     """The coarser level's cuts, and those of the finer that are not the same cuts slightly moved."""
-    return np.union1d(coarse, fine[np.abs(fine[:, None] - coarse).min(axis=1) >= shortest])
+    return np.union1d(coarse, fine[np.abs(fine[:, None] - coarse).min(axis=1) >= shortest // 2])
 
 
 def _level(depth: int, times: np.ndarray, groups: np.ndarray) -> Level:

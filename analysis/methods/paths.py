@@ -16,12 +16,12 @@ def segment(features: Features, settings: Settings) -> Structure:
     paths, weights = find(features, grid, settings)
     cuts = hull_cuts(paths, weights, len(grid), distance=grid.cells(settings.shortest), threshold=settings.threshold)
     times = grid.times(cuts)
-    return form(times, hull_groups(paths, grid.spans(times), overlap=_OVERLAP))
+    return form(times, hull_groups(paths, grid.spans(times)))
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
     grid = beat_grid(features, 2)
-    return hull_groups(find(features, grid, settings)[0], grid.spans(times), overlap=_OVERLAP)
+    return hull_groups(find(features, grid, settings)[0], grid.spans(times))
 
 
 def find(features: Features, grid: Grid, settings: Settings) -> tuple[list[np.ndarray], list[float]]:
@@ -35,8 +35,4 @@ def find(features: Features, grid: Grid, settings: Settings) -> tuple[list[np.nd
         stretch=settings.stretch,
     )
     paths = extract_paths(matrix, shortest=grid.cells(settings.shortest))
-    return paths, [float(matrix[tuple(path.T)].sum()) ** _POWER for path in paths]
-
-
-_OVERLAP = 0.7
-_POWER = 1.0
+    return paths, [float(matrix[tuple(path.T)].sum()) for path in paths]

@@ -16,10 +16,11 @@ from analysis.similarity import cosine
 from analysis.structure import Structure
 
 #: Cells of blur that bring out blocks. Stripes are sought without it.
-_BLOCK_BLUR = 1.5
+_BLOCK_BLUR = 0.7
 _MOST_TYPES = 12
-_BIAS, _BLOCK, _STRIPE = 5.0, 3.0, 6.0
-_PRICE = 0.0
+_BIAS, _BLOCK, _STRIPE = 7.0, 3.0, 6.0
+_PRICE = 0.2
+_BEATS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ class Description:
 
 
 def segment(features: Features, settings: Settings) -> Structure:
-    grid = beat_grid(features, 2)
+    grid = beat_grid(features, _BEATS)
     blocks, stripes = _distances(features, grid, settings)
     novelty = checkerboard(-blocks, grid.cells(settings.kernel / 2))
     cuts = np.r_[0, peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold), len(grid)]
@@ -44,7 +45,7 @@ def segment(features: Features, settings: Settings) -> Structure:
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
-    grid = beat_grid(features, 2)
+    grid = beat_grid(features, _BEATS)
     terms = _fitness_terms(*_distances(features, grid, settings), grid.spans(times))
     return np.array(_search(np.arange(len(times) - 1)[:, None] + np.array([0, 1]), *terms, settings).groups)
 

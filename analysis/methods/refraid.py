@@ -17,13 +17,11 @@ from analysis.structure import FUNCTIONS, SECTIONS, Level, Structure
 
 CHORUS = "chorus"
 
-_MOST_LAGS = 40
+_CANDIDATES, _MOST_LAGS = 120, 40
+_NEIGHBOURING_LAGS = 4
 _LONG_REPEAT = 50.0
 _LENGTH_UNIT = 1.4
 _NEAR = 3.6
-_WEAK = 0.8
-_OVERLAP = 0.7
-_POWER = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +42,10 @@ def segment(features: Features, settings: Settings) -> Structure:
     grid = beat_grid(features)
     lines = _lines(features, grid, settings)
     paths = [line.path for line in lines]
-    weights = [(line.strength * (line.end - line.start)) ** _POWER for line in lines]
+    weights = [line.strength * (line.end - line.start) for line in lines]
     cuts = hull_cuts(paths, weights, len(grid), distance=grid.cells(settings.shortest), threshold=settings.threshold)
     times = grid.times(cuts)
-    groups = hull_groups(paths, grid.spans(times), overlap=_OVERLAP)
+    groups = hull_groups(paths, grid.spans(times))
     structure = form(times, groups)
     chorus = _chorus(lines, grid, grid.spans(times), groups, settings.longest)
     functions = [CHORUS if group == chorus else "" for group in groups]
@@ -56,43 +54,34 @@ def segment(features: Features, settings: Settings) -> Structure:
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
     grid = beat_grid(features)
-    return hull_groups([line.path for line in _lines(features, grid, settings)], grid.spans(times), overlap=_OVERLAP)
+    return hull_groups([line.path for line in _lines(features, grid, settings)], grid.spans(times))
 
 
 def _lines(features: Features, grid: Grid, settings: Settings) -> list[Line]:
-    """Line segments at the likeliest lags of each key change. The unshifted matrix sets the thresholds for all."""
+    """Line segments at the likeliest lags of every key change. Discriminant analysis sets each threshold."""
     chroma, shortest = repetition_chroma(features, grid), grid.cells(settings.shortest)
-    sigma, valid = settings.smoothing / grid.step / 2, np.tri(len(grid), dtype=bool)
-    tracks = []
-    for shift in range(12 if settings.transpose else 1):
-        lags = time_lag(transposed(chroma, shift))
-        along = smoothed(lags, sigma)
-        # Less the neighbouring lags' mean, a line stands out and a block of unchanging sound does not.
-        cleared = np.maximum(along - smoothed(along.T, _ACROSS).T, 0) * valid
-        tracks += [(shift, lag, along[:, lag] * valid[:, lag]) for lag in _likely_lags(cleared, shortest)]
-    if not (own := [track[lag:] for shift, lag, track in tracks if shift == 0]):
+    sigma = settings.smoothing / grid.step / 2
+    shifts = range(12 if settings.transpose else 1)
+    tracks = [track for shift in shifts for track in _tracks(transposed(chroma, shift), sigma, shortest)]
+    tracks = sorted(tracks, key=lambda track: -track[0])[:_CANDIDATES]
+    least = _otsu(np.array([likelihood for likelihood, _, _ in tracks]))
+    tracks = [track for track in tracks[:_MOST_LAGS] if track[0] >= least]
+    if not tracks:
         return []
-    pool = np.concatenate(own)
-    level = _otsu(pool)
-    level = _otsu(pool[pool >= level]) * _SECOND + level * (1 - _SECOND)
-    return [line for _, lag, track in tracks for line in _stretches(track, lag, level, shortest)]
+    pool = np.concatenate([values for _, _, values in tracks])
+    level = _otsu(pool[pool >= _otsu(pool)])
+    return [line for _, lag, values in tracks for line in _stretches(values, lag, level, shortest)]
 
 
-_ACROSS = 4
-_SECOND = 1.0
-
-
-def _likely_lags(cleared: np.ndarray, shortest: int) -> np.ndarray:
-    """The peaks of the mean over time that discriminant analysis puts in the higher class."""
-    likelihood = (cleared**2).sum(axis=0) / np.sqrt(np.arange(len(cleared), 0, -1))
-    inner = likelihood[1:-1]
-    lags = 1 + np.flatnonzero((inner > likelihood[:-2]) & (inner >= likelihood[2:]))
-    lags = lags[(lags >= shortest) & (lags <= len(cleared) - shortest)]
-    lags = lags[likelihood[lags] >= _otsu(likelihood[lags] ** _ROOT) ** (1 / _ROOT) * 0.999]
-    return lags[np.argsort(-likelihood[lags], kind="stable")[:_MOST_LAGS]]
-
-
-_ROOT = 0.5
+def _tracks(similarity: np.ndarray, sigma: float, shortest: int) -> Iterator[tuple[float, int, np.ndarray]]:
+    """For each lag at which lines are likelier than beside it: how likely, the lag, and the similarity along it."""
+    along, size = smoothed(time_lag(similarity), sigma), len(similarity)
+    # Less the neighbouring lags' mean, a line stands out and a block of unchanging sound does not.
+    cleared = np.tril(np.maximum(along - smoothed(along.T, _NEIGHBOURING_LAGS).T, 0) * np.maximum(along, 0) ** 2)
+    likelihood = np.sqrt((cleared**2).sum(axis=0) / np.sqrt(np.arange(size, 0, -1)))
+    for lag in range(shortest, size - shortest):
+        if likelihood[lag - 1] < likelihood[lag] >= likelihood[lag + 1]:
+            yield float(likelihood[lag]), lag, along[lag:, lag].copy()
 
 
 def _otsu(values: np.ndarray) -> float:
@@ -107,7 +96,7 @@ def _otsu(values: np.ndarray) -> float:
 def _stretches(track: np.ndarray, lag: int, level: float, shortest: int) -> Iterator[Line]:
     for start, end in np.flatnonzero(np.diff(np.r_[False, track >= max(level, 1e-6), False])).reshape(-1, 2):
         if end - start >= shortest:
-            yield Line(start, end, lag, float(track[start:end].mean()))
+            yield Line(lag + start, lag + end, lag, float(track[start:end].mean()))
 
 
 def _chorus(lines: list[Line], grid: Grid, spans: np.ndarray, groups: np.ndarray, longest: float) -> int | None:
