@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from annotator import access
 from annotator.models import Annotation, AudioState, Kind, Revision, Song, User
 from annotator.models.annotations import EMPTY
+from annotator.models.assignments import Assignment
 from annotator.models.proposals import proposal_of
 from annotator.views.base import Request
 
@@ -24,18 +25,26 @@ def annotate(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def next_song(request: Request, pk: int) -> HttpResponse:
-    """Open the first song after this one, in the order of the list, that the member has not submitted."""
+    """After a submission: the member's next assignment if the song was assigned, else the next song of the list."""
     song = access.song(request.user, pk, access.WRITERS)
-    done = Annotation.objects.filter(author=request.user, kind=Kind.HUMAN, submitted__isnull=False).values("song")
-    left = access.songs(request.user).filter(project=song.project).exclude(pk__in=done).exclude(pk=pk)
+    member = access.membership(request.user, song.project)
+    assigned = Assignment.objects.filter(participant__member=member, entry__song=song).exists()
+    following = Assignment.next_for(member) if assigned else _next_in_list(request.user, song)
+    outlook = "This is the next song." if following else "No other song is waiting for you."
+    messages.success(request, f"Submitted “{song}”. {outlook}")
+    if following:
+        return redirect(following)
+    return redirect("my-songs" if assigned else "project", song.project.slug)
+
+
+def _next_in_list(user: User, song: Song) -> Annotation | None:
+    """Someone who was listening is not sent to a song that cannot be played."""
+    done = Annotation.objects.filter(author=user, kind=Kind.HUMAN, submitted__isnull=False).values("song")
+    left = access.songs(user).filter(project=song.project).exclude(pk__in=done).exclude(pk=song.pk)
     if song.playable:
         left = left.filter(audio__state=AudioState.READY)
-    following = left.order_by(Case(When(pk__lt=pk, then=0), default=1), "-pk").first()
-    if following is None:
-        messages.success(request, f"Submitted “{song}”. No other song is waiting for you.")
-        return redirect(song.project)
-    messages.success(request, f"Submitted “{song}”. This is the next song.")
-    return redirect(Annotation.begin(following, request.user))
+    following = left.order_by(Case(When(pk__lt=song.pk, then=0), default=1), "-pk").first()
+    return Annotation.begin(following, user) if following else None
 
 
 @never_cache

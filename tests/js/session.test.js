@@ -31,6 +31,13 @@ test("a tap near a phrase boundary promotes it, and a double tap adds one bounda
   assert.equal(session.stack.done.length, 1);
 });
 
+test("tapping on a boundary of an imported reading nests it, without slivers and whatever the snapping", () => {
+  const session = open([level("sections", [0, 20.7, 41, 100], ["A", "B", "C"]), level("phrases", [0, 20.6, 100], ["a", "b"])]);
+  Object.assign(session, { grid: GRID, snapping: "bar" });
+  for (const time of [20.7, 41]) session.tap("sections", time);
+  assert.deepEqual([times(session, "sections"), times(session, "phrases")], [[0, 20.7, 41, 100], [0, 20.7, 41, 100]]);
+});
+
 test("a boundary records whether it was snapped, and keeps that when moved", () => {
   const session = Object.assign(open(), { grid: GRID });
   for (const [snapping, time] of [["off", 10.1234], ["beat", 20.6], ["bar", 30.6], ["beat", 97]]) {

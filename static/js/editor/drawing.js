@@ -55,14 +55,15 @@ export function drawGrid(scene, grid, bottom) {
   context.globalAlpha = 1;
 }
 
+const wordsOf = ({ gap, label, alternatives = [], note }) => (gap ? "gap" : [label, ...alternatives].join(" / ")) + (note ? " ✎" : "");
+
 function drawSegment({ context, theme }, { left, right, segment }, top, height, blank) {
-  box(context, left + 1, top, right - left - 2, height);
-  context.fillStyle = segment.label ? labelColour(segment.label) : theme.empty;
-  if (!segment.gap) context.fill();
+  context.fillStyle = segment.gap ? "transparent" : segment.label ? labelColour(segment.label) : theme.empty;
   const room = right - Math.max(left, 0) - 8;
-  if (room < 6) return;
-  const words = [segment.label, ...(segment.alternatives ?? [])].join(" / ") + (segment.note ? " ✎" : "");
-  const text = segment.gap ? "gap" : isBlank(segment) ? blank : words;
+  if (room < 6) return context.fillRect(left + 1, top, Math.max(1, right - left - 1), height);
+  box(context, left + 1, top, right - left - 2, height);
+  context.fill();
+  const text = isBlank(segment) ? blank : wordsOf(segment);
   context.fillStyle = segment.label ? INK : theme.quiet;
   context.fillText(fitted(context, text, room) || fitted(context, segment.label ?? "", room), Math.max(left, 0) + (room < 20 ? 4 : 8), top + height / 2 + 4.5);
 }
@@ -90,8 +91,8 @@ export function drawLane(scene, { level, top, height, editable }, selected) {
 function drawConfidence(scene, { left, right, segment }, confidence, top, height) {
   const { context, theme } = scene;
   line(scene, left, top + height - Math.max(2, confidence * height), top + height, theme.ink, { width: 3 });
-  const indent = context.measureText(segment.label ?? "").width + 14;
-  if (right - left < indent + 32) return;
+  const indent = context.measureText(wordsOf(segment)).width + 14;
+  if (confidence > 0.995 || right - left < indent + 32) return;
   context.save();
   Object.assign(context, { font: `10px ${theme.font}`, fillStyle: segment.label ? INK : theme.quiet });
   context.fillText(`${Math.round(confidence * 100)}%`, left + indent, top + height / 2 + 4);

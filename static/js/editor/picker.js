@@ -27,7 +27,7 @@ export class Picker {
     this.#question = { options, free, answer };
     this.heading.textContent = title;
     placeholder ??= free ? "Type, or choose below" : "Type to search, or press a number";
-    Object.assign(this.input, { value: text, placeholder });
+    Object.assign(this.input, { value: text, placeholder, inputMode: free || options.length > 12 ? "text" : "none" });
     this.#filter(true);
     this.dialog.showModal();
     this.input.select();

@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { clock } from "../lib/time.js";
-import { adopted, undecided } from "./logic/proposals.js";
+import { adopted, renamed, undecided } from "./logic/proposals.js";
 import { Refusal, hierarchy, levelNamed } from "./logic/structure.js";
 
 export class Proposal {
@@ -52,7 +52,7 @@ export class Proposal {
   }
 
   async #load() {
-    this.structure = (await get(this.url)).structure;
+    this.structure = renamed((await get(this.url)).structure, this.session.scheme);
     const levels = hierarchy(this.session.scheme).flatMap((name) => levelNamed(this.structure, name) ?? []);
     this.editor.showGuides("proposal", levels.map((level) => ({ name: `proposed ${level.name}`, level, onBoundary: (time) => this.#revisit(time) })));
   }

@@ -3,7 +3,7 @@
 import { csrfToken } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { send } from "./keeper.js";
-import { Refusal, levelNamed, segmentAt } from "./logic/structure.js";
+import { Refusal, ancestors, boundaryAt, levelNamed, segmentAt } from "./logic/structure.js";
 
 const LISTED = 50;
 
@@ -70,7 +70,11 @@ export class Submission {
     const name = levelNamed(session.structure, problem.level) ? problem.level : session.levelName;
     this.#visited = JSON.stringify(problem);
     editor.goTo(problem.time, name);
-    const cutsThrough = session.level.boundaries[segmentAt(session.level, problem.time)].time < problem.time - 0.01;
-    editor.say(`Not submitted. ${prefix}${problem.message}${cutsThrough ? " Add the boundary there, or move the nearest one to it." : ""}`, "warning");
+    const [coarser] = boundaryAt(session.level, problem.time) < 0 ? ancestors(session.scheme, name) : [];
+    if (coarser) {
+      editor.player.pause();
+      editor.goTo(problem.time, coarser);
+    }
+    editor.say(`Not submitted. ${prefix}${problem.message}${coarser ? ` Press B to carry it down to the ${name}.` : ""}`, "warning");
   }
 }

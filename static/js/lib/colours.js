@@ -14,9 +14,15 @@ const WORDS = new Map(Object.entries({
   theme: 8, transition: 10, interlude: 11, postchorus: 12, break: 14, coda: 15,
 }));
 const BLANK = new Set(["", "silence", "end"]);
+const known = new Map();
 
 /** Primes, numbers, case and punctuation make no difference: A' and a take A's colour, "Verse 2" that of "verse". */
 export function labelColour(label) {
+  if (!known.has(label)) known.set(label, colourOf(label));
+  return known.get(label);
+}
+
+function colourOf(label) {
   const text = (label ?? "").toLowerCase();
   const key = text.replace(/[^\p{L}]/gu, "") || text.replace(/[^0-9]/g, "");
   return BLANK.has(key) ? NEUTRAL : PALETTE[slot(key) % PALETTE.length];

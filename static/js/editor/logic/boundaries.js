@@ -22,14 +22,24 @@ export function cut(level, boundary) {
   };
 }
 
+/** The level with its boundary that just misses one of `parent` put right, or else cut there. */
+function mend(level, parent, boundary, reach) {
+  const at = boundaryAt(level, boundary.time, reach);
+  if (at < 0 || boundaryAt(parent, level.boundaries[at].time) >= 0) return cut(level, boundary);
+  return { ...level, boundaries: level.boundaries.with(at, { ...level.boundaries[at], time: boundary.time }) };
+}
+
 /** Adds a boundary to a level and to those below it. Within `reach` seconds of one of theirs, it becomes that one. */
 export function addBoundary(structure, scheme, name, boundary, reach = SHORTEST) {
   const names = [name, ...descendants(scheme, name)];
   const distance = ({ time }) => Math.abs(time - boundary.time);
   const near = (level) => level.boundaries[boundaryAt(level, boundary.time, reach)] ?? [];
-  const own = near(levelNamed(structure, name));
+  const parent = levelNamed(structure, name);
+  const [own] = [near(parent)].flat();
+  // An imported reading may not be nested. Adding a boundary that is already there carries it down.
+  if (own) return { structure: changeLevels(structure, names, (level) => mend(level, parent, own, reach)), time: own.time };
   const others = names.flatMap((other) => near(levelNamed(structure, other))).sort((a, b) => distance(a) - distance(b));
-  const placed = [own, others].flat()[0] ?? { ...boundary, time: toMillisecond(boundary.time) };
+  const placed = others[0] ?? { ...boundary, time: toMillisecond(boundary.time) };
   return { structure: changeLevels(structure, names, (level) => cut(level, placed)), time: placed.time };
 }
 

@@ -7,6 +7,14 @@ import { FUNCTIONS, UNNAMED, ancestors, boundaryAt, hierarchy, levelNamed } from
 /** Seconds. A proposed boundary this near to one of the person's own needs no decision. */
 export const SETTLED = 0.5;
 
+/** The proposal under the project's names for its levels: by name where they have one in common, else by depth. */
+export function renamed(proposal, scheme) {
+  const names = hierarchy(scheme);
+  if (names.some((name) => levelNamed(proposal, name))) return proposal;
+  const nested = proposal.levels.filter(({ name }) => name !== FUNCTIONS).slice(0, names.length);
+  return { levels: [...nested.map((level, depth) => ({ ...level, name: names[depth] })), levelNamed(proposal, FUNCTIONS) ?? []].flat() };
+}
+
 /** The proposed boundaries that still need a decision: level by level, and within a level least certain first. */
 export function undecided(proposal, structure, scheme, rejected) {
   const levels = hierarchy(scheme).flatMap((name) => levelNamed(proposal, name) ?? []);

@@ -75,7 +75,7 @@ export class Session {
 
   /** A boundary that the person placed, snapped if snapping is on. */
   tap(name, time, reach = TAP_REACH) {
-    const line = this.grid.nearest(time, this.snapping);
+    const line = boundaryAt(levelNamed(this.structure, name), time) < 0 ? this.grid.nearest(time, this.snapping) : null;
     this.addBoundary(name, Math.min(line ?? time, this.limit), line === null ? "tapped" : "snapped", reach);
   }
 
@@ -160,7 +160,8 @@ export class Session {
   copyToRepeats() {
     const { level, index } = this.section;
     const finer = hierarchy(this.scheme).slice(1);
-    const structure = copyToRepeats(this.structure, level, index, finer, (time) => this.grid.nearest(time, this.snapping === "off" ? "off" : "beat") ?? time);
+    const toBeat = (time) => (this.snapping === "off" ? time : this.grid.nearest(time, "beat") ?? time);
+    const structure = copyToRepeats(this.structure, level, index, finer, toBeat);
     this.commit(structure, `Copied the ${finer.join(" and ")} of ${level.segments[index].label} to its repeats`);
   }
 
