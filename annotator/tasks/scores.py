@@ -19,12 +19,12 @@ def score_songs(job: Job) -> None:
     behind = Song.objects.filter(project=job.project_id, scored_version__lt=F("readings_version"))
     songs, deadline = list(behind.values_list("pk", "readings_version")), time.monotonic() + SLICE
     for start in range(0, len(songs), BATCH):
-        if time.monotonic() > deadline:
+        job.report(start / len(songs))
+        update_agreement(songs[start : start + BATCH])
+        if start + BATCH < len(songs) and time.monotonic() > deadline:
             with job.finishing():
                 Job.enqueue(job.kind, Queue.SCORES, project=job.project, once=True)
             return
-        job.report(start / len(songs))
-        update_agreement(songs[start : start + BATCH])
 
 
 def compute_report(job: Job, report: int) -> None:
