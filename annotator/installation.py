@@ -1,5 +1,6 @@
 """The data folder, and getting an installation ready for use."""
 
+import gc
 import os
 import secrets
 import tempfile
@@ -33,6 +34,15 @@ def secret_key(folder: Path) -> str:
             os.fsync(draft.fileno())
             os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def settle_in() -> None:
+    """For a process that has finished importing and will run for long.
+
+    The collector would otherwise walk every module again and again while an import or export makes its many objects.
+    """
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def connect() -> None:

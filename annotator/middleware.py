@@ -68,7 +68,7 @@ class TroubleMiddleware(MiddlewareMixin):
             message, status = NO_DATABASE, 503
         else:
             return None
-        logger.error("%s: %r", request.path, error)
+        logger.error("%s could not be answered", request.path, exc_info=error)
         return _answer(request, message, status)
 
 

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import socket
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from waitress import create_server
-from waitress.buffers import OverflowableBuffer
-from waitress.channel import HTTPChannel
-from waitress.parser import HTTPRequestParser
-from waitress.utilities import Error
 
 from analysis.errors import InputError
+from annotator import installation
+from annotator.connections import Channel
 
 QUEUES = ("uploads", "scores", "analysis")
 THREADS = 8
@@ -64,57 +60,15 @@ def serve(listener: socket.socket, ready: Callable[[], None], *, queues: Sequenc
     tempfile.tempdir = str(settings.SCRATCH_DIR)
     server = _server(listener)
     get_resolver().url_patterns  # noqa: B018  Imports every view now, so that the first visitor does not wait.
-    gc.freeze()  # Otherwise each full collection walks all that was imported, and every request waits.
+    installation.settle_in()
     with workers(queues):
         ready()
         server.run()
 
 
-class _NoRoom(Error):
-    code, reason = 507, "Insufficient Storage"
-
-
-class _Spool(OverflowableBuffer):
-    """Once the disk is full it drops the rest of the body, since a client reads no answer until it has sent it all."""
-
-    full = False
-
-    def append(self, data: bytes) -> None:
-        try:
-            if not self.full:
-                super().append(data)
-        except OSError:
-            self.full = True
-            self.close()
-
-    def close(self) -> None:
-        with suppress(OSError):
-            super().close()
-
-
-class _Parser(HTTPRequestParser):
-    """waitress spools a large body before the app sees it, and would answer a full disk by hanging up."""
-
-    spool: _Spool | None = None
-
-    def parse_header(self, header: bytes) -> None:
-        super().parse_header(header)
-        if self.body_rcv is not None:
-            self.body_rcv.buf = self.spool = _Spool(self.adj.inbuf_overflow)
-
-    def received(self, data: bytes) -> int:
-        count = super().received(data)
-        if self.completed and self.spool is not None and self.spool.full:
-            self.error = _NoRoom("The server has run out of disk space, so this was not stored.")
-        return count
-
-
-class _Channel(HTTPChannel):
-    parser_class = _Parser
-
-    def __init__(self, server: Any, sock: socket.socket, *args: Any, **kwargs: Any) -> None:
-        allow_host(sock.getsockname()[0])  # An address at which a visitor reached this machine is its own.
-        super().__init__(server, sock, *args, **kwargs)
+def _channel(server: Any, sock: socket.socket, *args: Any, **kwargs: Any) -> Channel:
+    allow_host(sock.getsockname()[0])  # An address at which a visitor reached this machine is its own.
+    return Channel(server, sock, *args, **kwargs)
 
 
 def _server(listener: socket.socket) -> Any:
@@ -134,7 +88,7 @@ def _server(listener: socket.socket) -> Any:
         ident="Songform",
         **(proxy if settings.TRUSTED_PROXY else {}),
     )
-    server.channel_class = _Channel
+    server.channel_class = _channel
     return server
 
 

@@ -18,6 +18,8 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from annotator import installation
+
 POLL_SECONDS = 0.2
 CHORE_SECONDS = 3600
 #: With a broker, a job that has waited this long beside an idle worker has lost its message.
@@ -116,6 +118,7 @@ def main(queue: str) -> None:
     worker = Worker(queue, supervisor)
     if hasattr(os, "nice"):
         os.nice(10 if queue == "analysis" else 2)
+    installation.settle_in()
     worker.start()
 
 
