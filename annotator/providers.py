@@ -65,18 +65,25 @@ def _key_client(url: str) -> jwt.PyJWKClient:
     return jwt.PyJWKClient(url, lifespan=600, timeout=5)
 
 
-def _signed_ids(token: str, address: str) -> dict[str, Any]:
-    """The ids in a secured URL's token. An unknown key fetches nothing: visitors cannot make us call Prolific."""
+def _prolific_keys() -> dict[str | None, Any]:
+    """Kept for ten minutes. A token with an unknown key fetches nothing, so visitors cannot make us flood Prolific."""
     import jwt
 
     try:
-        wanted = jwt.get_unverified_header(token).get("kid")
-        key = {key.key_id: key for key in _key_client(settings.PROLIFIC_KEYS_URL).get_signing_keys()}[wanted]
-        checks: Any = {"require": ["exp", "aud", "prolific"], "verify_aud": False}
-        claims = jwt.decode(token, key.key, ["RS256"], checks, issuer=PROLIFIC_ISSUER, leeway=30)
-    except (jwt.PyJWKClientError, jwt.PyJWKSetError) as error:
+        return {key.key_id: key.key for key in _key_client(settings.PROLIFIC_KEYS_URL).get_signing_keys()}
+    except (jwt.PyJWTError, ValueError, OSError) as error:
         raise InputError("Prolific could not be reached to check your link; try again in a minute") from error
-    except (jwt.PyJWTError, KeyError, ValueError) as error:
+
+
+def _signed_ids(token: str, address: str) -> dict[str, Any]:
+    """The ids in a secured URL's token."""
+    import jwt
+
+    checks: Any = {"require": ["exp", "aud", "prolific"], "verify_aud": False}
+    try:
+        wanted = jwt.get_unverified_header(token).get("kid")
+        claims = jwt.decode(token, _prolific_keys()[wanted], ["RS256"], checks, issuer=PROLIFIC_ISSUER, leeway=30)
+    except (jwt.PyJWTError, KeyError) as error:
         raise InputError("the link has expired or is not signed by Prolific; open the study from Prolific") from error
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
     if not any(_names(str(audience), address) for audience in audiences):

@@ -268,11 +268,20 @@ class Campaign(models.Model):
         if use == Use.PRACTICE and len(songs) != 1:
             raise InputError("choose one practice song")
         known = set(self.references().values_list("song", flat=True))
+        clashing = set(self._clashing(use).values_list("song", flat=True))
         for song in songs:
+            if song.pk in clashing:
+                raise InputError(f"'{song}' cannot be both gold and for practice, since practice shows its reference")
             if song.pk not in known:
                 raise InputError(f"'{song}' has no reference; annotate it, or import an annotation, first")
             if not song.playable:
                 raise InputError(f"'{song}' has no playable audio")
+
+    def _clashing(self, use: str) -> models.QuerySet[Entry]:
+        entries, elsewhere = Entry.objects.filter(campaign__project=self.project_id), ~Q(campaign=self)
+        if use == Use.PRACTICE:
+            return entries.filter(elsewhere, use=Use.GOLD, campaign__is_open=True)
+        return entries.filter((elsewhere & Q(use=Use.PRACTICE)) | Q(assignments__practice=True))
 
 
 class Consent(models.Model):

@@ -19,6 +19,7 @@ from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation
 from annotator.models.campaigns import FACTORS, Campaign, CampaignLink, Consent, Switch
 from annotator.models.projects import Membership, Role
+from annotator.models.reports import Report
 from annotator.models.songs import Song
 
 MAX_ID = 128
@@ -207,6 +208,7 @@ class Participant(models.Model):
         campaign, user = self.campaign, self.member.user
         campaign.lock()
         songs = list(user.annotations.values_list("song", flat=True))
+        Report.objects.forget(campaign.project, str(self))
         Annotation.objects.filter(Q(author=user) | Q(provenance__boundaries_of=str(self)), song__in=songs).delete()
         campaign.project.activity.filter(Q(actor=user) | Q(text__contains=str(self))).delete()
         user.delete()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -134,8 +134,6 @@ def practice(request: HttpRequest, pk: int) -> HttpResponse:
     """Only the practice song's reference is ever shown, and only once that song is submitted."""
     participant = access.participant(request.session, pk)
     assignment = get_object_or_404(participant.assignments.submitted(), practice=True, entry__song__deleted_at=None)
-    if assignment.entry.use == Use.GOLD:
-        raise Http404("The practice song has changed.")
     song, own = assignment.entry.song, assignment.annotation.reading().structure
     references = participant.campaign.references().filter(song=song).select_related("submitted")
     feedback = quality.feedback([reference.reading().structure for reference in references], own)

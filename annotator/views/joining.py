@@ -7,6 +7,7 @@ from django.core import signing
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import capfirst
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -58,18 +59,18 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     if link is None or link.campaign.for_team:
         return _stop(request, "This link does not work", "Check that you have the whole link.", 404)
     campaign, mine = link.campaign, access.participations(request.session).filter(campaign=link.campaign).first()
-    if _attempts(request, campaign, 0) >= ATTEMPTS:
-        text = "Too many people have just tried to join from your network. Try again in ten minutes."
-        return _stop(request, "Please wait", text, 429, mine=mine)
     try:
         arrival = _arrival(request, link)
-        known = mine if mine and mine.platform_id == arrival.platform_id else Participant.returning(campaign, arrival)
+        if mine and mine.platform_id == arrival.platform_id:
+            return redirect("study", campaign.pk)
+        if _attempts(request, campaign, 0) >= ATTEMPTS:
+            text = "Too many people have just tried to join from your network. Try again in ten minutes."
+            return _stop(request, "Please wait", text, 429)
+        known = Participant.returning(campaign, arrival)
         return _enter(request, known) if known else _admit(request, link, arrival)
     except InputError as error:
         _attempts(request, campaign, 1)
-        return _stop(
-            request, "You cannot start from this link", f"{str(error)[0].upper()}{str(error)[1:]}.", 400, mine=mine
-        )
+        return _stop(request, "You cannot start from this link", f"{capfirst(str(error))}.", 400, mine=mine)
 
 
 def _admit(request: HttpRequest, link: CampaignLink, arrival: Arrival) -> HttpResponse:
