@@ -1,0 +1,105 @@
+"""The trained weights, and what they say of one song."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from analysis.engine.boundaries import Candidates, Evidence, Spans
+from analysis.engine.graph import DiagonalMeans, Similarity, build_graph
+from analysis.engine.layers import Layers, logit, sigmoid, softmax
+from analysis.engine.networks import segment_network, span_network, step_network
+from analysis.engine.segments import SegmentDescriber
+from analysis.engine.streams import STEP, Streams
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+
+Weights = Mapping[str, np.ndarray]
+
+#: Where a segment is sampled, as shares of its length.
+PROBES = (np.arange(6) + 0.5) / 6
+
+
+@dataclass(frozen=True)
+class Model:
+    """One step network and one segment network for each fold of the cross-validation; their answers are averaged.
+
+    `decoding` holds the thresholds and the calibration, with a row for sections and a row for phrases.
+    """
+
+    steps: tuple[Weights, ...]
+    segments: tuple[Weights, ...]
+    spans: Weights
+    decoding: Weights
+
+    @classmethod
+    def load(cls, path: Path) -> Model:
+        parts: dict[str, dict[str, np.ndarray]] = {}
+        with np.load(path, allow_pickle=False) as arrays:
+            for key in arrays:
+                part, name = key.split("/")
+                parts.setdefault(part, {})[name] = arrays[key].astype(np.float32)
+        steps, segments = (tuple(parts[p] for p in parts if p.startswith(kind)) for kind in ("steps", "segments"))
+        return cls(steps, segments, parts["spans"], parts["decoding"])
+
+    def save(self, path: Path) -> None:
+        parts = {f"steps{index}": weights for index, weights in enumerate(self.steps)}
+        parts |= {f"segments{index}": weights for index, weights in enumerate(self.segments)}
+        parts |= {"spans": self.spans, "decoding": self.decoding}
+        arrays = {f"{part}/{name}": array.astype(np.float16) for part in parts for name, array in parts[part].items()}
+        np.savez(path, allow_pickle=False, **arrays)
+
+
+@cache
+def shipped() -> Model:
+    return Model.load(WEIGHTS)
+
+
+class Hearing:
+    """One song as a model's step networks hear it. Every way of cutting and labelling the song starts from here."""
+
+    def __init__(self, streams: Streams, model: Model) -> None:
+        similarity = Similarity.of(streams)
+        graph = build_graph(streams, similarity)
+        views = [step_network(Layers(weights), graph.nodes, graph.targets, graph.links) for weights in model.steps]
+        boundaries, functions, embeddings = zip(*views, strict=True)
+        self.evidence = Evidence(
+            sigmoid(np.array(boundaries)).mean(axis=0),
+            softmax(np.array(functions)).mean(axis=0),
+            np.hstack(embeddings) / len(views) ** 0.5,
+        )
+        self.candidates = Candidates.of(self.evidence)
+        self._harmony = DiagonalMeans((similarity.treble + similarity.bass) / 2)
+        self._describer = SegmentDescriber(streams, similarity)
+        self._segments = model.segments
+
+    def spans(self, kind: int) -> Spans:
+        return Spans.of(self.candidates, self.evidence, self._harmony, kind)
+
+    def relations(self, times: np.ndarray, *, phrases: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The log chances of each segment's functions, and the logits that two share a letter.
+
+        The last axis of both holds the segment networks' view, then the step networks'.
+        """
+        columns = self._describer.describe(times, phrases=phrases)
+        functions, same = zip(*(segment_network(Layers(weights), *columns) for weights in self._segments), strict=True)
+        probes = np.minimum(
+            (times[:-1, None] + np.diff(times)[:, None] * PROBES) / STEP, len(self.evidence.functions) - 1
+        )
+        probes = probes.astype(int)
+        points = self.evidence.embedding[probes.ravel()]
+        lengths = (points**2).sum(axis=1)
+        near = (
+            sigmoid(3 - lengths[:, None] - lengths + 2 * points @ points.T).reshape(probes.shape * 2).mean(axis=(1, 3))
+        )
+        views = [softmax(np.array(functions)).mean(axis=0), self.evidence.functions[probes].mean(axis=1)]
+        return np.log(np.dstack(views) + 1e-3), np.dstack([np.mean(same, axis=0), logit(near)])
+
+
+def candidate_chances(spans: Spans, weights: Weights) -> np.ndarray:
+    """The probability that each candidate is a boundary."""
+    return np.bincount(spans.stops, spans.chances(span_network(Layers(weights), spans.columns)))

@@ -1,0 +1,1 @@
+"""Training of the engine: `python -m analysis.engine.training CORPORA`."""

@@ -1,0 +1,110 @@
+"""Train the engine from the public corpora and write its weights."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from rich.progress import track
+
+from analysis.audio.features import Features
+from analysis.engine.model import WEIGHTS, Model, Weights
+from analysis.engine.training import relations, steps
+from analysis.engine.training.augment import variant
+from analysis.engine.training.corpus import FOLDS, TEST_FOLD, Labelled, Song, billboard_song, fold_of, pop909_song
+from analysis.engine.training.optimise import TrainableLayers, fit
+from analysis.engine.training.piano import play
+from analysis.engine.training.tuning import Trial, tuned
+
+Item = TypeVar("Item")
+
+_POP909_SHARE = 0.36
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m analysis.engine.training", description=__doc__)
+    parser.add_argument("corpora", type=Path, help="the folder that holds billboard/ and pop909/")
+    parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the weights in the package")
+    parser.add_argument("--folds", type=int, default=3, choices=range(1, FOLDS), help="networks to train and average")
+    parser.add_argument("--steps", type=int, default=3600, help="optimiser steps for each step network")
+    parser.add_argument("--songs", type=int, help="use only so many of each corpus, for a trial run")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    billboard, pop909 = _songs(options.corpora, options.songs)
+    train(billboard, pop909, range(1, options.folds + 1), options.steps).save(options.out)
+    print(f"Wrote {options.out}")
+
+
+def train(billboard: list[Song], pop909: list[Song], folds: Sequence[int], count: int) -> Model:
+    """Each of `folds` is held out from one pair of networks, whose view of it then tunes the decoding."""
+    rng = np.random.default_rng(0)
+    songs = billboard + pop909
+    pools = [
+        [(song.fold, steps.lesson(variant(song, rng))) for song in _shown(corpus, "Varying songs")]
+        for corpus in (billboard * 4, pop909 * 2)
+    ]
+    cut = [
+        (s.fold, each)
+        for s in _shown(billboard + songs, "Cutting songs")
+        for each in relations.lessons(variant(s, rng), rng)
+    ]
+    step_weights = tuple(_step_weights(pools, fold, count) for fold in folds)
+    segment_weights = tuple(_segment_weights(cut, fold, count // 3) for fold in folds)
+    trials = [
+        Trial.of(song, Model((first,), (second,), {}, {}))
+        for fold, first, second in zip(folds, step_weights, segment_weights, strict=True)
+        for song in songs
+        if song.fold == fold
+    ]
+    return tuned(Model(step_weights, segment_weights, {}, {}), trials, rng)
+
+
+def _songs(corpora: Path, limit: int | None) -> tuple[list[Song], list[Song]]:
+    found = []
+    for pattern in ("billboard/*.npz", "pop909/*.mid"):
+        found.append([path for path in sorted(corpora.glob(pattern)) if fold_of(path.stem) != TEST_FOLD][:limit])
+        if not any(fold_of(path.stem) == 1 for path in found[-1]):
+            sys.exit(f"{corpora / pattern}: too few songs to train on")
+    return list(map(billboard_song, found[0])), list(map(_played, _shown(found[1], "Playing POP909")))
+
+
+def _played(path: Path) -> Song:
+    seconds = Labelled.read(path.with_suffix(".annotator1.lab")).times[-1]
+    return pop909_song(path, Features.from_samples(play(path, seconds, np.random.default_rng(int(path.stem)))))
+
+
+def _step_weights(pools: list[list[tuple[int, steps.Lesson]]], held_out: int, count: int) -> Weights:
+    torch.manual_seed(held_out)
+    net, rng = TrainableLayers(dropout=0.1), np.random.default_rng(held_out)
+    billboard, pop909 = ([lesson for fold, lesson in pool if fold != held_out] for pool in pools)
+
+    def loss() -> object:
+        pool = pop909 if rng.random() < _POP909_SHARE else billboard
+        return steps.step_loss(net, pool[rng.integers(len(pool))], rng)
+
+    list(_shown(fit(net, loss, steps=count, batch=3, rate=0.016, decay=0.15), f"Step network {held_out}", count))
+    return net.arrays()
+
+
+def _segment_weights(cut: list[tuple[int, relations.Lesson]], held_out: int, count: int) -> Weights:
+    torch.manual_seed(held_out)
+    net, rng = TrainableLayers(dropout=0.1), np.random.default_rng(held_out)
+    pool = [lesson for fold, lesson in cut if fold != held_out]
+
+    def loss() -> object:
+        return relations.relation_loss(net, pool[rng.integers(len(pool))], rng)
+
+    list(_shown(fit(net, loss, steps=count, batch=8, rate=0.02, decay=0.1), f"Segment network {held_out}", count))
+    return net.arrays()
+
+
+def _shown(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    return track(items, description, total=total, refresh_per_second=1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Variants of a training song: another tempo, a muddier recording, and a simulated arrangement."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.engine.streams import FRAME, TIMBRE_SIZE, Streams, levelled, regridded, unit, window_means
+from analysis.engine.training.corpus import Labelled, Song
+
+#: How much louder than a verse each function tends to be, in decibels.
+_LEVELS = {"intro": -2.5, "chorus": 2.0, "bridge": 1.0, "inst": 0.5, "silence": -25.0}
+
+
+def variant(song: Song, rng: np.random.Generator) -> Song:
+    """Billboard has no audio, so its variants all get simulated timbre. Some of POP909's get it on top of their own."""
+    timbre = song.streams.timbre
+    if timbre is None:
+        timbre = _simulated_timbre(song, rng)
+    elif rng.random() < 0.25:
+        timbre = timbre / 2 + _simulated_timbre(song, rng)
+    speed = float(np.exp(rng.uniform(-0.17, 0.17)))
+    streams = Streams(regridded(_muddied(song.streams.harmony, rng), speed), regridded(timbre, speed))
+
+    def faster(level: Labelled) -> Labelled:
+        return replace(level, times=level.times / speed)
+
+    functions, lines = (level and faster(level) for level in (song.functions, song.lines))
+    return Song(song.name, streams, tuple(map(faster, song.readings)), functions, lines)
+
+
+def _muddied(harmony: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    harmony = (harmony / (harmony.mean(axis=(0, 2), keepdims=True) + 1e-6)) ** rng.uniform(0.8, 1.25)
+    noise = window_means(rng.exponential(size=harmony.shape) ** 2, 0, 3) * rng.uniform(0, 0.6) ** 2
+    leak = harmony[:, ::-1] * rng.uniform(0, 0.5) ** 2
+    return ((harmony + leak) * rng.lognormal(0, 0.1, 12) + noise).astype(np.float32)
+
+
+def _simulated_timbre(song: Song, rng: np.random.Generator) -> np.ndarray:
+    """Timbre that follows the form loosely: it changes early, late, within sections, and sometimes hardly at all."""
+    form, times = song.readings[0], np.arange(len(song.streams)) * FRAME
+    lines = song.lines or form
+    count = len(times)
+
+    def colours(number: int) -> np.ndarray:
+        return rng.normal(size=(number, TIMBRE_SIZE)) * rng.lognormal(-0.2, 0.5, (number, 1))
+
+    def loosely(level: Labelled) -> np.ndarray:
+        slips = np.where(rng.random(len(level.times)) < 0.35, rng.normal(-0.5, 0.9, len(level.times)), 0)
+        return replace(level, times=np.sort(level.times + slips)).index(times)
+
+    segment, kinds = loosely(form), np.unique(form.labels, return_inverse=True)[1]
+    layer = np.cumsum(rng.random(len(lines.labels)) < 0.25)[lines.index(times)]
+    notes = unit(levelled(song.streams.harmony).reshape(count, -1)) @ rng.normal(size=(24, TIMBRE_SIZE))
+    parts = [
+        (0.6, colours(kinds.max() + 1)[kinds[segment]]),
+        (0.3, colours(len(kinds))[segment]),
+        (0.3, colours(layer.max() + 1)[layer]),
+        (0.15, colours(count)[np.cumsum(rng.random(count) < FRAME / 20)]),
+        (0.9, notes),
+        *(
+            (size, window_means(rng.normal(size=(count, TIMBRE_SIZE)), 0, n) * n**0.5)
+            for size, n in ((0.6, 3), (0.45, 14))
+        ),
+    ]
+    timbre = (
+        sum(size * rng.lognormal(0, 0.45) * part for size, part in parts) * 2.5 / np.arange(1, TIMBRE_SIZE + 1) ** 0.7
+    )
+    named = song.functions.at((form.times[:-1] + form.times[1:]) / 2) if song.functions else form.labels
+    timbre[:, 0] += np.array([_LEVELS.get(name, 0.0) for name in named])[segment] * rng.uniform(0.2, 1.4)
+    timbre[:, 0] -= 25 * (rng.random() < 0.5) * np.maximum(1 - times[::-1] / rng.uniform(3, 25), 0) ** 2
+    return timbre.astype(np.float32)

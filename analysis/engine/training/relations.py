@@ -1,0 +1,81 @@
+"""Lessons for the segment network. Songs are cut with mistakes like the engine's own, since it will be given those."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from analysis.engine.graph import Similarity
+from analysis.engine.layers import Tensor
+from analysis.engine.model import PROBES
+from analysis.engine.networks import segment_network
+from analysis.engine.segments import (
+    HARMONY_SEGMENT_COLUMNS,
+    TIMBRE_PAIR_COLUMNS,
+    TIMBRE_SEGMENT_COLUMNS,
+    SegmentDescriber,
+)
+from analysis.engine.training.corpus import Labelled, Song
+from analysis.engine.training.optimise import TrainableLayers
+from analysis.engine.training.steps import function_losses, possible_functions
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`functions` is segments × probes × functions: what the annotation allows at even points of each segment."""
+
+    segments: np.ndarray
+    pairs: np.ndarray
+    shares: np.ndarray
+    same: np.ndarray
+    weights: np.ndarray
+    functions: np.ndarray
+    has_audio: bool
+
+
+def lessons(song: Song, rng: np.random.Generator) -> list[Lesson]:
+    describer = SegmentDescriber(song.streams, Similarity.of(song.streams))
+    levels = (False, False, False, False, True) if song.lines else (True, True, True, False)
+    return [_lesson(song, describer, rng, phrases=phrases) for phrases in levels]
+
+
+def relation_loss(net: TrainableLayers, taught: Lesson, rng: np.random.Generator) -> Tensor:
+    segments, pairs = torch.from_numpy(taught.segments).float(), torch.from_numpy(taught.pairs).float()
+    if rng.random() < (0.3 if taught.has_audio else 0.6):
+        segments[:, -TIMBRE_SEGMENT_COLUMNS:] = 0
+        pairs[..., -TIMBRE_PAIR_COLUMNS:] = 0
+    segments[:, :HARMONY_SEGMENT_COLUMNS] *= (rng.random() < 0.6) * (torch.rand(HARMONY_SEGMENT_COLUMNS) > 0.3)
+    functions, same = segment_network(net, segments, pairs)
+    wrong = function_losses(functions[:, None].expand(taught.functions.shape), torch.from_numpy(taught.functions))
+    target, weights = torch.from_numpy(taught.same), torch.from_numpy(taught.weights)
+    grouping = functional.binary_cross_entropy_with_logits(same, target, weights, reduction="sum")
+    return grouping + 0.4 * wrong.mean(1) @ torch.from_numpy(taught.shares)
+
+
+def _lesson(song: Song, describer: SegmentDescriber, rng: np.random.Generator, *, phrases: bool) -> Lesson:
+    form = song.readings[rng.integers(len(song.readings))]
+    times = _miscut(form, song.lines, rng, extra=0.3 if phrases else 0.1)
+    probes = times[:-1, None] + np.diff(times)[:, None] * PROBES
+    same = song.sameness(probes)
+    shares = np.diff(times) / np.ptp(times)
+    weights = np.outer(shares, shares) * (1 - np.eye(len(shares)))
+    if phrases and song.lines:
+        # Billboard does not letter its phrases. Two of one kind of section are known to match only at the same place.
+        offsets = times[:-1] - form.times[form.index(times[:-1] + 1)]
+        weights *= (same < 0.5) | (np.abs(offsets[:, None] - offsets) < 2)
+    functions = possible_functions(song, probes.ravel()).reshape(*probes.shape, -1)
+    segments, pairs = (columns.astype(np.float16) for columns in describer.describe(times, phrases=phrases))
+    return Lesson(segments, pairs, *(a.astype(np.float32) for a in (shares, same, weights)), functions, not song.lines)
+
+
+def _miscut(form: Labelled, lines: Labelled | None, rng: np.random.Generator, extra: float) -> np.ndarray:
+    """The music's boundaries, with some dropped, some moved and some added."""
+    start, end = form.music
+    carelessness = rng.uniform(0, 2)
+    others = lines.times if lines else (form.times[1:] + form.times[:-1]) / 2
+    kept = form.times[rng.random(len(form.times)) > 0.13 * carelessness]
+    inner = np.append(kept, others[rng.random(len(others)) < extra * carelessness])
+    inner += rng.normal(0, np.where(rng.random(len(inner)) < 0.06 * carelessness, 2.5, 0.1))
+    inner = np.sort(inner[(inner > start + 2) & (inner < end - 2)])
+    return np.r_[start, inner[np.diff(inner, prepend=0) > 3], end]

@@ -1,0 +1,128 @@
+"""The span network, thresholds and calibration, fitted on songs as heard by the networks that never trained on them.
+
+Sections are tuned on Billboard and phrases on POP909.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from analysis.engine.boundaries import Spans, choose
+from analysis.engine.layers import logit
+from analysis.engine.model import PROBES, Hearing, Model, Weights, candidate_chances
+from analysis.engine.networks import PHRASE, SECTION
+from analysis.engine.proposal import grouped, named
+from analysis.engine.training import spans
+from analysis.engine.training.corpus import Labelled, Song
+from analysis.engine.training.optimise import TrainableLayers, fit
+from analysis.metrics.boundaries import match
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A song, heard by the networks of the fold that held it out."""
+
+    song: Song
+    hearing: Hearing
+    kind: int
+    spans: Spans
+
+    @classmethod
+    def of(cls, song: Song, model: Model) -> "Trial":
+        hearing, kind = Hearing(song.streams, model), SECTION if song.lines else PHRASE
+        return cls(song, hearing, kind, hearing.spans(kind))
+
+
+def tuned(model: Model, trials: Sequence[Trial], rng: np.random.Generator) -> Model:
+    weights = span_weights(trials, rng)
+    rows = [_decoding([trial for trial in trials if trial.kind == kind], weights) for kind in (SECTION, PHRASE)]
+    decoding = {name: np.array([row[name] for row in rows]) for name in rows[PHRASE]}
+    return replace(model, spans=weights, decoding={**decoding, "functions": rows[SECTION]["functions"]})
+
+
+def span_weights(trials: Sequence[Trial], rng: np.random.Generator) -> Weights:
+    taught = [[spans.lesson(t.hearing.candidates, t.spans, form) for form in t.song.readings] for t in trials]
+    net = TrainableLayers(dropout=0.1)
+
+    def loss() -> object:
+        readings = taught[rng.integers(len(taught))]
+        return spans.span_loss(net, readings[rng.integers(len(readings))])
+
+    for _ in fit(net, loss, steps=min(len(taught), 400), batch=6, rate=0.02, decay=0.2):
+        pass
+    return net.arrays()
+
+
+def _decoding(trials: Sequence[Trial], weights: Weights) -> dict[str, np.ndarray]:
+    chances = [candidate_chances(trial.spans, weights) for trial in trials]
+
+    def cuts(threshold: float) -> list[dict[int, float]]:
+        return [choose(t.hearing.candidates.times, each, threshold) for t, each in zip(trials, chances, strict=True)]
+
+    thresholds = np.linspace(0.15, 0.55, 17)
+    scores = [np.mean(list(map(_boundary_f, trials, cuts(threshold)))) for threshold in thresholds]
+    threshold = thresholds[np.polyval(np.polyfit(thresholds, scores, 3), thresholds).argmax()]
+    chosen = cuts(threshold)
+    return {"threshold": threshold, "confidence": _calibration(trials, chosen), **_blends(trials, chosen)}
+
+
+def _inner(times: np.ndarray, form: Labelled) -> np.ndarray:
+    start, end = form.music
+    return times[(times > start + 2) & (times < end - 2)]
+
+
+def _boundary_f(trial: Trial, chosen: Iterable[int]) -> float:
+    """The mean F over the readings, at 0.5 s and 3 s."""
+    scores = []
+    for form, window in product(trial.song.readings, (0.5, 3)):
+        wanted, found = _inner(form.times, form), _inner(trial.hearing.candidates.times[list(chosen)], form)
+        scores.append(2 * len(match(wanted.tolist(), found.tolist(), window)) / max(len(wanted) + len(found), 1))
+    return float(np.mean(scores))
+
+
+def _calibration(trials: Sequence[Trial], cuts: Sequence[dict[int, float]]) -> np.ndarray:
+    """The slope and intercept that turn a cut's chance into how often an annotator has a boundary within 3 s."""
+    chances, hits = np.array(
+        [
+            (chance, np.abs(form.times - trial.hearing.candidates.times[index]).min() <= 3)
+            for trial, chosen in zip(trials, cuts, strict=True)
+            for form, (index, chance) in product(trial.song.readings, chosen.items())
+        ]
+    ).T
+    line = LogisticRegression().fit(np.r_[logit(chances), -6, 6][:, None], np.r_[hits, 0, 1])
+    return np.array([line.coef_[0, 0], line.intercept_[0]])
+
+
+class _Labelling:
+    """One trial's chosen segments, ready to be labelled under any blend and scored."""
+
+    def __init__(self, trial: Trial, chosen: Iterable[int]) -> None:
+        form = trial.song.readings[0]
+        times = np.r_[form.music[0], _inner(trial.hearing.candidates.times[list(chosen)], form), form.music[1]]
+        self.functions, self.same = trial.hearing.relations(times, phrases=trial.kind == PHRASE)
+        self.seconds, self.song = np.diff(times), trial.song
+        self.probes = times[:-1, None] + self.seconds[:, None] * PROBES
+        self.truth = trial.song.sameness(self.probes)
+
+    def pairwise_f(self, blend: np.ndarray) -> float:
+        groups, weights = grouped(self.same, self.seconds, blend), np.outer(self.seconds, self.seconds)
+        found = weights * (groups[:, None] == groups)
+        return 2 * (found * self.truth).sum() / (found.sum() + (weights * self.truth).sum())
+
+    def accuracy(self, same: np.ndarray, blend: np.ndarray) -> float:
+        assert self.song.functions
+        names = np.array(named(self.functions, grouped(self.same, self.seconds, same), blend))
+        return np.average((self.song.functions.at(self.probes) == names[:, None]).mean(axis=1), weights=self.seconds)
+
+
+def _blends(trials: Sequence[Trial], cuts: Sequence[dict[int, float]]) -> dict[str, np.ndarray]:
+    songs = list(map(_Labelling, trials, cuts))
+    options = [np.array([share, 1 - share, least]) for share in (0.5, 0.7, 0.9) for least in (0.3, 0.4, 0.5)]
+    same = max(options, key=lambda blend: np.mean([song.pairwise_f(blend) for song in songs]))
+    if trials[0].kind == PHRASE:
+        return {"same": same}
+    options = [np.array([share, 1 - share, group]) for share in (0.4, 0.55, 0.7) for group in (0, 0.5, 1.5)]
+    return {"same": same, "functions": max(options, key=lambda b: np.mean([song.accuracy(same, b) for song in songs]))}
