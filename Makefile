@@ -27,8 +27,10 @@ $(BIN)/python:
 	$(INSTALL) -e .
 	touch $@
 
+# libfmp is the tests' numerical oracle. Its own dependencies are large, and the part that we load needs none of them.
 .venv/.installed-test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[test]'
+	$(INSTALL) --no-deps libfmp==1.3.0
 	touch $@ .venv/.installed
 
 .venv/.installed-lint: .venv/.installed-test

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -40,6 +41,7 @@ def usage() -> str:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # A corpus is millions of small objects without cycles; scanning them costs a fifth.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
     name, *rest = sys.argv[1:] or ["--help"]
     if name == "help" and rest:
