@@ -60,6 +60,8 @@ class Loaded:
     format: str
     songs: tuple[SongReadings, ...]
     notes: tuple[str, ...]
+    #: Why some readings were left out, in a file that holds the separate work of many.
+    refused: tuple[str, ...] = ()
 
     @property
     def song(self) -> SongReadings:
@@ -68,9 +70,9 @@ class Loaded:
         return self.songs[0]
 
 
-_BARE = "Times and labels, in a file for each level and annotator"
-_TWO_LEVELS = "Two levels with alternatives and notes, in a file for each annotator"
-_ROWS = "Every level and annotator with alternatives and notes, a row for each segment"
+_BARE = "Times and labels only"
+_TWO_LEVELS = "Two levels, alternatives and notes"
+_ROWS = "All levels, alternatives and notes"
 
 #: In the order in which they are tried on a file.
 FORMATS = {
@@ -114,7 +116,7 @@ def read_bytes(name: str, data: bytes, *, format: str | None = None, duration: f
     """As `read`, for a file called `name` that is already in memory."""
     try:
         loaded = parse(name, data, format)
-        notes = list(loaded.notes)
+        notes = [*loaded.refused, *loaded.notes]
         named = (apply_name(song, parse_name(name)) for song in loaded.songs)
         songs = [finished(replace(song, duration=duration or song.duration), notes) for song in named]
         if not any(song.readings for song in songs):
@@ -135,10 +137,10 @@ def parse(name: str, data: bytes, format: str | None = None) -> Loaded:
         raise NotStructureError("this is not a structure annotation in any known format")
     songs = tuple(map(tidied, chosen.read(source)))
     if not any(song.readings for song in songs):
-        raise InputError("there is no segment in the file")
+        raise InputError(next(iter(source.refused), "there is no segment in the file"))
     if any(len(song.readings) > MAX_READINGS for song in songs):
         raise InputError(f"a song has more than {MAX_READINGS:,} readings")
-    return Loaded(name, chosen.name, songs, tuple(source.notes))
+    return Loaded(name, chosen.name, songs, tuple(source.notes), tuple(source.refused))
 
 
 def write(song: SongReadings, format: str = "jams") -> Written:

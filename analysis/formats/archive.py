@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import zipfile
 import zlib
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import IO
 
 from analysis.errors import InputError
@@ -14,13 +15,16 @@ MAX_ZIP_MEMBERS = 100_000
 MAX_ZIP_RATIO = 200
 #: Below this unpacked size any ratio is harmless, and a small file of repeated rows can pass it honestly.
 _HARMLESS = 8 * 2**20
+_MAX_DIRECTORY = 256 * MAX_ZIP_MEMBERS
 
 #: What reading a damaged, encrypted or oddly compressed member raises.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError, OverflowError)
 
 
-def open_zip(file: Path | IO[bytes], *, limit: int = MAX_ZIP_BYTES) -> zipfile.ZipFile:
+def open_zip(file: IO[bytes], *, limit: int = MAX_ZIP_BYTES) -> zipfile.ZipFile:
     """The archive, once its declared sizes are within limits. Reading never yields more than a member declares."""
+    if _directory_size(file) > _MAX_DIRECTORY:
+        raise InputError(f"the zip holds more than {MAX_ZIP_MEMBERS:,} files")
     try:
         archive = zipfile.ZipFile(file)
     except DAMAGE:
@@ -36,6 +40,16 @@ def open_zip(file: Path | IO[bytes], *, limit: int = MAX_ZIP_BYTES) -> zipfile.Z
 def escapes(name: str) -> bool:
     """Whether a member's path points outside the folder that it would be unpacked in."""
     return ".." in PurePosixPath(name.replace("\\", "/")).parts or bool(PureWindowsPath(name).anchor)
+
+
+def _directory_size(file: IO[bytes]) -> int:
+    """The size that the closing records give for the list of members, which zipfile would load whole."""
+    file.seek(max(file.seek(0, os.SEEK_END) - 2**16 - 200, 0))
+    tail = file.read()
+    if (end := tail.rfind(b"PK\x05\x06")) < 0:
+        return 0
+    zip64 = tail[max(end - 76, 0) : end].startswith(b"PK\x06\x06")
+    return int.from_bytes(tail[end - 36 : end - 28] if zip64 else tail[end + 12 : end + 16], "little")
 
 
 def _check(archive: zipfile.ZipFile, limit: int) -> None:

@@ -13,14 +13,16 @@ from typing import Any
 from analysis.errors import InputError
 from analysis.formats import parse
 from analysis.formats.entries import AUDIO, Entry, Remark, file_entry, folder_entries, zip_entries
-from analysis.formats.grouping import Part, group, joined, pair_audio
+from analysis.formats.grouping import Part, group, joined, pair_audio, song_folders
 from analysis.formats.levels import open_ends
 from analysis.formats.metadata import Record, is_metadata, read_metadata
-from analysis.formats.names import Name, apply_name, parse_name, settle
+from analysis.formats.names import Name, apply_name, end, folder_as_song, parse_name, settle
 from analysis.formats.salami import TEXTFILE
 from analysis.formats.songs import finished
 from analysis.formats.source import NotStructureError
 from analysis.readings import SongReadings
+
+MAX_CORPUS_SEGMENTS = 8_000_000
 
 #: Files with these endings are meant as annotations, so one that is not is a failure.
 _ANNOTATIONS = {".jams", ".lab", ".svl", ".tla"}
@@ -101,11 +103,8 @@ def read_entries(
     used = {entry.path: entry for entry in (*filter(is_metadata, entries), *tables)}
     records = _records(used.values(), remarks)
     candidates = [entry for entry in entries if entry.suffix not in AUDIO and entry.path not in used]
-    parts = [
-        part
-        for entry in progress(_annotation_files(candidates, named, format, remarks))
-        for part in _read(entry, format, entry.path in named, remarks)
-    ]
+    files = progress(_annotation_files(candidates, named, format, remarks))
+    parts = list(_limited(part for entry in files for part in _read(entry, format, entry.path in named, remarks)))
     known = {entry.stem.casefold() for entry in audio} | records.keys()
     groups = group(_named(parts, known, levels, records))
     whole = {song.name: song for song in _joined(groups, records, remarks)}
@@ -192,17 +191,39 @@ def _read(entry: Entry, format: str | None, named: bool, remarks: _Remarks) -> l
         passed_over = other and (entry.suffix in _GENERIC or "any known format" not in str(error))
         (remarks.skipped if passed_over else remarks.failures).append(Remark(entry.path, str(error)))
         return []
+    remarks.failures += [Remark(entry.path, reason) for reason in loaded.refused]
     remarks.notes += [Remark(entry.path, note) for note in loaded.notes]
     return [Part(entry, song) for song in loaded.songs if song.readings]
+
+
+def _limited(parts: Iterable[Part]) -> Iterator[Part]:
+    """A corpus is held in memory. A segment takes about a hundred bytes there, and other data counts likewise."""
+    size = 0
+    for part in parts:
+        size += sum(len(level.segments) for reading in part.song.readings for level in reading.structure.levels)
+        size += sum(map(len, part.song.metadata.values())) // 100
+        if size > MAX_CORPUS_SEGMENTS:
+            raise InputError(f"{part.entry.path}: there are over {MAX_CORPUS_SEGMENTS:,} segments; read them in parts")
+        yield part
 
 
 def _named(parts: list[Part], known: set[str], levels: Collection[str], records: dict[str, Record]) -> Iterator[Part]:
     by_folder: defaultdict[str, list[Part]] = defaultdict(list)
     for part in parts:
         by_folder[part.entry.folder].append(part)
-    for members in by_folder.values():
-        names = settle([(parse_name(part.entry.path), part.song) for part in members], known, levels)
-        for part, name in zip(members, names, strict=True):
+    names = {
+        folder: settle([(parse_name(part.entry.path), part.song) for part in members], known, levels)
+        for folder, members in by_folder.items()
+    }
+    songs = song_folders(
+        {
+            folder: {n.song: end(p.song) for n, p in zip(names[folder], by_folder[folder], strict=True)}
+            for folder in names
+        }
+    )
+    for folder, members in by_folder.items():
+        final = folder_as_song(folder, names[folder], attested=folder in songs) or names[folder]
+        for part, name in zip(members, final, strict=True):
             yield Part(part.entry, apply_name(part.song, _attributed(name, part.entry, records)))
 
 

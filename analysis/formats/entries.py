@@ -105,7 +105,7 @@ def shown(path: str) -> str:
 
 
 def file_entry(path: Path | str) -> Entry:
-    return Entry(shown(os.fspath(path).replace(os.sep, "/")), os.stat(path).st_size, partial(open, path, "rb"))
+    return Entry(shown(os.fspath(path).replace(os.sep, "/")), os.stat(path).st_size, lambda: open(path, "rb"))
 
 
 def folder_entries(folder: Path, failures: list[Remark]) -> Iterator[Entry]:

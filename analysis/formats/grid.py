@@ -19,7 +19,7 @@ from analysis.formats.times import as_time
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 MAX_CELLS = 3_000_000
-MAX_SHEET_BYTES = 64 * 2**20
+MAX_SHEET_BYTES = 32 * 2**20
 #: How far down a header, or the first annotation, may stand.
 TOP = 30
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from statistics import median
@@ -20,6 +20,8 @@ from analysis.structure import Level, Structure
 
 #: Two files of one annotator are the same work if their times differ by no more than a format's rounding.
 _ROUNDING = 0.003
+#: Stems that say what a file is and not which song, so that its folder must.
+_NO_SONG = re.compile(r"labels?( track)?|annotations?|structure|segments|segmentation|sections|markers", re.IGNORECASE)
 
 
 class Part(NamedTuple):
@@ -43,9 +45,32 @@ def group(parts: Iterable[Part]) -> dict[str, list[Part]]:
     for name, folders in by_name.items():
         clusters = _clusters(folders, ends, verdicts)
         for cluster in clusters:
-            qualified = short(f"{base_name(cluster[0])} - {name}") if len(clusters) > 1 else name
+            suffix = "" if _NO_SONG.fullmatch(name) else f" - {name}"
+            qualified = short(base_name(cluster[0]) + suffix) or name if len(clusters) > 1 else name
             groups[unique_name(qualified, taken)] = [part for folder in cluster for part in folders[folder]]
     return groups
+
+
+def song_folders(ends: Mapping[str, Mapping[str, float]]) -> set[str]:
+    """Of folders and where their files end, by stem: those that are songs, in which the stems are annotators.
+
+    Their files end together, while the files of one stem, in other folders, do not.
+    """
+    by_stem: defaultdict[str, list[float]] = defaultdict(list)
+    for stems in ends.values():
+        for stem, time in stems.items():
+            by_stem[stem].append(time)
+    across = {stem: _spread(times) for stem, times in by_stem.items()}
+    return {
+        folder
+        for folder, stems in ends.items()
+        if len(stems) > 1 and (within := _spread(stems.values())) < SAME_LENGTH / 2
+        if not any(map(str.isdigit, stems)) and median(across[stem] for stem in stems) > 2 * within + 0.01
+    }
+
+
+def _spread(times: Collection[float]) -> float:
+    return (max(times) - min(times)) / max(*times, 1)
 
 
 def joined(name: str, parts: Sequence[Part], notes: list[Remark]) -> SongReadings:
@@ -148,8 +173,10 @@ def _same_songs(first: str, second: str, ends: Mapping[str, dict[str, float]]) -
         return True
     a, b = ends[first], ends[second]
     shared = a.keys() & b.keys()
+    if all(map(_NO_SONG.fullmatch, shared)):
+        return False
     # Track numbers and the like name different songs in every album, so they need a much closer fit.
-    generic = all(re.fullmatch(r"(?i)(track|audio|labels?|label track)?[ _-]*\d{0,2}", name) for name in shared)
+    generic = all(re.fullmatch(r"(?i)(track|audio)?[ _-]*\d{0,2}", name) for name in shared)
     difference = median(abs(a[name] - b[name]) / max(a[name], b[name], 1) for name in shared)
     return difference <= (SAME_LENGTH / 5 if generic else SAME_LENGTH)
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from analysis.errors import InputError
 from analysis.formats.entries import AUDIO, base_name
 from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level
 from analysis.formats.source import NotStructureError, Source, mapping, number, objects, words
 from analysis.readings import ALGORITHM, HUMAN, Reading, SongReadings
-from analysis.structure import Segment
+from analysis.structure import Level, Segment
 
 _WORK = {"annotations": HUMAN, "completions": HUMAN, "predictions": ALGORITHM}
 #: Label Studio puts this before the name of every upload.
@@ -32,14 +33,14 @@ def read(source: Source) -> list[SongReadings]:
     for index, task in enumerate(objects(source.json if several else [source.json], "the tasks"), 1):
         task = task if "data" in task else _expanded(task)
         identifier = words(task.get("id")) or str(index)
-        song = _song(task, f"task {identifier}", source.notes)
+        song = _song(task, f"task {identifier}", source)
         key = (song.metadata["audio"], identifier)
         if key in songs:
             songs[key] = replace(songs[key], readings=songs[key].readings + song.readings)
         else:
             name = key[0].rpartition(".")[0] or f"task-{identifier}"
             songs[key] = replace(song, name=name if several else "")
-    if not any(song.readings for song in songs.values()):
+    if not (source.refused or any(song.readings for song in songs.values())):
         raise NotStructureError("no result has a start and an end, so this is not a structure annotation")
     return list(songs.values())
 
@@ -52,20 +53,28 @@ def _expanded(row: dict[str, Any]) -> dict[str, Any]:
     return {"id": row.get("id"), "data": row, "annotations": [work]}
 
 
-def _song(task: dict[str, Any], where: str, notes: list[str]) -> SongReadings:
+def _song(task: dict[str, Any], where: str, source: Source) -> SongReadings:
     readings, duration = [], None
     for key, kind in _WORK.items():
         # An export lists the predictions only by their ids unless asked for more.
         for work in filter(None, map(mapping, task[key] if isinstance(task.get(key), list) else [])):
             results = [] if work.get("was_cancelled") else objects(work.get("result") or [], f"the result of {where}")
-            if tracks := _tracks(results, where):
-                reading = assemble(tracks, notes)
-                readings.append(Reading(in_order(reading.structure.levels), _annotator(work), kind))
+            if levels := _levels(results, where, source):
+                readings.append(Reading(in_order(levels), _annotator(work), kind))
             lengths = (result.get("original_length") for result in results)
             duration = next((number(length, "original_length") for length in lengths if length), duration)
     data = mapping(task["data"])
     title, artist = words(data.get("title")), words(data.get("artist"))
     return SongReadings("", tuple(readings), title, artist, duration, {"audio": _audio(data)})
+
+
+def _levels(results: list[dict[str, Any]], where: str, source: Source) -> tuple[Level, ...]:
+    """An export is a whole project, so one person's overlap must not hold back everyone's work."""
+    try:
+        return assemble(_tracks(results, where), source.notes).structure.levels
+    except InputError as error:
+        source.refused.append(f"{error}; that annotation was left out")
+        return ()
 
 
 def _tracks(results: list[dict[str, Any]], where: str) -> dict[str, list[Span]]:

@@ -16,7 +16,7 @@ from analysis.formats.levels import UNENDED, known_level, open_ends
 from analysis.formats.output import name_part
 from analysis.formats.salami import TEXTFILE
 from analysis.formats.songs import short
-from analysis.readings import CONSENSUS, Reading, SongReadings
+from analysis.readings import ALGORITHM, CONSENSUS, Reading, SongReadings
 from analysis.structure import MAX_NAME, PHRASES, SECTIONS, Structure
 
 ANNOTATOR = re.compile(
@@ -24,6 +24,8 @@ ANNOTATOR = re.compile(
     r"s?[ _-]?(\d+|[ _-][a-z]|-[\da-f]{6})?|unnamed|consensus",
     re.IGNORECASE,
 )
+_BARE_LEVEL = re.compile(r"sections|phrases|functions|(upper|lower)(case)?", re.IGNORECASE)
+_BARE_ANNOTATOR = re.compile(r"(annotator|reader|listener|rater|participant)[ _-]?\d+", re.IGNORECASE)
 _SUFFIXES = {"l": SECTIONS, "s": PHRASES}
 #: Readings of one recording end within this share of one another, nearly always.
 SAME_LENGTH = 0.1
@@ -43,11 +45,11 @@ def parse_name(path: str) -> Name:
     folder, _, name = shown(path).rpartition("/")
     stem = name.rpartition(".")[0] or name
     if match := TEXTFILE.fullmatch(stem):
-        song, slot = _folder_name(re.sub(r"(^|/)parsed$", "", folder)), match[1] + match[2]
+        song, slot = folder_name(re.sub(r"(^|/)parsed$", "", folder)), match[1] + match[2]
         return Name(song, f"textfile{slot}", known_level(match[3] or "") or "", slot)
     song, _, last = stem.rpartition(".")
-    level = known_level(last) or ""
-    song = (song or _folder_name(folder)) if level else stem
+    level = (known_level(last) if song else None) or ""
+    song = song if level else stem
     rest, _, last = song.rpartition(".")
     if rest and ANNOTATOR.fullmatch(last):
         return Name(song_name(rest), last, level)
@@ -67,8 +69,9 @@ def apply_name(song: SongReadings, name: Name) -> SongReadings:
         reading = _renamed(readings[0], name.level)
         if name.slot[1:]:  # the same person's second version, which must not count as another opinion
             reading = replace(reading, provenance={**reading.provenance, "version_of": name.annotator[:-1]})
-        kind = CONSENSUS if name.annotator == CONSENSUS else reading.kind
-        readings = (reading if reading.annotator else replace(reading, annotator=name.annotator, kind=kind),)
+        if name.annotator and not reading.annotator:
+            reading = replace(reading, annotator=name.annotator, kind=_kind(name.annotator) or reading.kind)
+        readings = (reading,)
     return replace(song, name=song_name(song.name) if song.name else name.song, readings=readings)
 
 
@@ -96,13 +99,36 @@ def settle(files: Sequence[tuple[Name, SongReadings]], known: Collection[str], l
     return [replace(n, song=p[0], annotator=p[1]) if (p := _split(n)) and p in annotators else n for n in names]
 
 
+def folder_as_song(folder: str, names: Sequence[Name], *, attested: bool) -> list[Name] | None:
+    """The names, if the folder is one song and its files are named only by level or by annotator."""
+    stems = {name.song for name in names}
+    if any(name.annotator or name.slot for name in names):
+        return None
+    if not any(name.level for name in names) and all(map(_BARE_LEVEL.fullmatch, stems)) and len(stems) > 1:
+        return [Name(folder_name(folder), level=known_level(name.song) or "") for name in names]
+    if len(stems) > 1 and (attested or all(map(_BARE_ANNOTATOR.fullmatch, stems))):
+        return [Name(folder_name(folder), name.song, name.level) for name in names]
+    return None
+
+
 def end(song: SongReadings) -> float:
     return max((reading.structure.end for reading in song.readings), default=0.0)
 
 
-def _folder_name(folder: str) -> str:
+def folder_name(folder: str) -> str:
     name = folder.rpartition("/")[2]
     return short(Path(folder).resolve().name if name in ("", ".", "..") else name.removesuffix(".zip")) or "untitled"
+
+
+def _kind(annotator: str) -> str:
+    """Formats without kinds still name a consensus or a method, and these must not be taken for people."""
+    if annotator == CONSENSUS:
+        return CONSENSUS
+    if not annotator.islower() or ANNOTATOR.fullmatch(annotator):
+        return ""
+    from analysis.methods import METHODS
+
+    return ALGORITHM if annotator in METHODS else ""
 
 
 def _renamed(reading: Reading, level: str) -> Reading:

@@ -18,7 +18,7 @@ from analysis.errors import InputError
 from analysis.formats.levels import SNAP, Span, assemble
 from analysis.formats.output import Written, losses, stems, xml_bytes
 from analysis.formats.source import Source, mapping, words
-from analysis.formats.times import parse_time, spelled
+from analysis.formats.times import as_time, parse_time, spelled
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.structure import PHRASES, SECTIONS, Level, Segment
 
@@ -59,7 +59,7 @@ def read(source: Source) -> list[SongReadings]:
     title, artist, shown = (fields.pop(key, "") for key in ("title", "artist", "duration"))
     length = _child(song, "duration").get("duration_sec") or shown
     reading = _attributed(Reading(structure), about, {**song.attrib, "duration": shown})
-    return [SongReadings("", (reading,), title, artist, parse_time(length, "duration") if length else None, fields)]
+    return [SongReadings("", (reading,), title, artist, as_time(length.strip()), fields)]
 
 
 def write(song: SongReadings) -> Written:

@@ -33,6 +33,7 @@ class Source:
     name: str
     data: bytes
     notes: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
     #: What recognising the format has found out, so that it is worked out once.
     memo: dict[str, Any] = field(default_factory=dict)
 

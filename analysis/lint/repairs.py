@@ -65,7 +65,7 @@ def check_arguments(arguments: Mapping[str, Any]) -> None:
         raise InputError(f"give a shift in seconds that is not 0 and is within {MAX_SECONDS / 3600:g} hours")
     if "mapping" in arguments:
         if not 0 < len(arguments["mapping"] or ()) <= MAX_MAPPING:
-            raise InputError(f"give 1 to {MAX_MAPPING:,} labels, each with its new label")
+            raise InputError(f"give the new label for at least one label, and for at most {MAX_MAPPING:,}")
         for label in chain(*arguments["mapping"].items(), [arguments["level"]]):
             Segment(label)  # refuses text that could not be stored
 

@@ -81,11 +81,11 @@ def measured(project: Project, items: Sequence[Incoming], failures: list[Remark]
     with_audio = project.songs.filter(name__in=[item.target for item in items if item.audio])
     sizes = dict(with_audio.values_list("name", "audio__size"))
     for item in items:
-        if item.audio and sizes.get(item.target) != item.audio.size:
+        if (audio := item.audio) and sizes.get(item.target) != audio.size:
             try:
-                item = replace(item, seconds=item.audio.seconds())
+                item = replace(item, seconds=audio.seconds())
             except InputError as error:
-                failures.append(Remark(item.audio.path, str(error)))
+                failures.append(Remark(audio.path, str(error)))
                 item = replace(item, audio=None)
                 if not item.song.readings:
                     continue
@@ -163,7 +163,7 @@ def _is_file(audio: Audio, entry: Entry) -> bool:
     if audio.size != entry.size:
         return False
     with entry.opened() as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == audio.sha256  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest() == audio.sha256  # type: ignore[call-overload]
 
 
 def _step(item: Incoming, song: Song, stored: list[Annotation]) -> Step:

@@ -40,6 +40,8 @@ class RepairForm(forms.Form):
         self.project = project
         levels = dict.fromkeys([*project.levels, (data or self.initial).get("level", "")])
         self.fields["level"].widget.choices = [("", "Every level"), *((name, name) for name in levels if name)]
+        if allowed := project.vocabulary.get((data or self.initial).get("level", "")):
+            self.fields["mapping"].help_text += f" The vocabulary is: {', '.join(allowed[:60])}."
         for name in {"mapping", "level", "seconds"} - set(REPAIRS[kind].arguments):
             del self.fields[name]
 

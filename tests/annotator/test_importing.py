@@ -14,7 +14,6 @@ from django.utils import timezone
 from analysis.formats.corpus import read_corpus
 from analysis.formats.safe import safe_name
 from annotator.models import Annotation, Exposure, Project, Revision, Song, imports
-from annotator.models.import_plans import end_open_segments
 from annotator.models.imports import Import
 from annotator.tasks import small
 from annotator.tasks.runner import run_queued
@@ -143,14 +142,9 @@ def test_audio_added_later_attaches_by_name_with_a_warning_where_its_length_does
     assert "Added 0 songs, 0 annotations and 0 recordings" in ingest({"copy.flac": audio_bytes()}, folder="audio")
 
 
-def test_audio_gives_the_last_segment_its_end_whenever_it_comes(ingest):
+def test_audio_beside_a_file_gives_its_last_segment_an_end(ingest):
     ingest({"a.txt": "0 A\n5 B\n", "a.flac": audio_bytes(), "b.txt": "0 A\n5 C\n"})
     assert (labels("a"), labels("b")) == (["A", "B"], ["A"])
-    later = Song.objects.get(name="b")
-    later.audio = Song.objects.get(name="a").audio
-    later.audio.state, later.audio.duration = "ready", 30.0
-    end_open_segments(later)
-    assert labels("b") == ["A", "C"]
 
 
 def test_a_table_added_later_fills_in_details_and_overwrites_none(ingest):
@@ -198,6 +192,12 @@ def test_a_bad_upload_is_refused_at_once(world, name, cause):
     response = send(world, {name: lab()})
     assert (response.status_code, Import.objects.count()) == (400, 0)
     assert cause in response.json()["detail"]
+
+
+def test_audio_uploaded_by_itself_finds_its_imported_song_and_ends_its_last_segment(world, ingest):
+    ingest({"01_-_Help.txt": "0 A\n5 B\n"}, project="test")
+    assert world.add_recording("01 help.flac").name == "01_-_Help"
+    assert labels("01_-_Help", kind="human") == ["A", "B"]
 
 
 def test_previews_that_nobody_confirmed_are_discarded_after_a_week(world, django_capture_on_commit_callbacks):

@@ -1,3 +1,4 @@
+import json
 import zipfile
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from analysis.errors import InputError
 from analysis.formats import write
 from analysis.formats.corpus import read_corpus
 from analysis.lint import lint
-from tests.analysis.formats.samples import PLAIN, SAMPLES, annotation, jams, lab, load, spans
+from tests.analysis.formats.samples import PLAIN, SAMPLES, annotation, jams, lab, load, regions, spans
 from tests.shared_data import DATA, needs_data
 
 LONG = lab([(0, 50, "A"), (50, 200, "B")])
@@ -45,6 +46,13 @@ def outline(corpus):
         ({"Mr. A.lab": lab(), "Mr. B.lab": lab()}, {"Mr. A": {"": "sections"}, "Mr. B": {"": "sections"}}),
         ({"x/a.lab": lab(), "y/a.lab": OTHER}, {"a": {"x": "sections", "y": "sections"}}),
         ({"x/01.lab": lab(), "y/01.lab": LONG}, {"x - 01": {"": "sections"}, "y - 01": {"": "sections"}}),
+        ({"small.lab": lab(), "markers.csv": lab()}, {"markers": {"": "sections"}, "small": {"": "sections"}}),
+        ({"a/labels.txt": lab(), "b/labels.txt": OTHER}, {"a": {"": "sections"}, "b": {"": "sections"}}),
+        ({"a/rater1.lab": lab(), "a/rater2.lab": OTHER}, {"a": {"rater1": "sections", "rater2": "sections"}}),
+        (
+            {"a/x.lab": lab(), "a/y.lab": OTHER, "b/x.lab": LONG, "b/y.lab": LONG},
+            {name: {"x": "sections", "y": "sections"} for name in "ab"},
+        ),
         ({"a.lab": lab(), "a.jams": jams(annotation(PLAIN, annotator="me"))}, {"a": {"me": "sections"}}),
     ],
 )
@@ -106,6 +114,20 @@ def test_one_bad_file_is_reported_and_other_kinds_of_file_are_passed_over(corpus
     assert list(outline(found)) == ["good"]
     assert [remark.path.rpartition("/")[2] for remark in found.failures] == ["bad.lab"]
     assert sorted(remark.path.rpartition("/")[2] for remark in found.skipped) == ["good.beats.txt", "list.csv"]
+
+
+def test_one_overlap_in_a_label_studio_export_does_not_hold_back_the_other_tasks(corpus):
+    results = regions([(0, 6, "A"), (5, 9, "B")]), regions()
+    tasks = [{"id": n, "data": {}, "annotations": [{"result": result}]} for n, result in enumerate(results, 1)]
+    found = corpus({"project.json": json.dumps(tasks)})
+    assert list(outline(found)) == ["task-2"]
+    assert "region 1 of task 1 and region 2 of task 1 overlap" in found.failures[0].message
+
+
+def test_a_corpus_too_large_to_hold_is_refused(corpus, monkeypatch):
+    monkeypatch.setattr("analysis.formats.corpus.MAX_CORPUS_SEGMENTS", 5)
+    with pytest.raises(InputError, match="over 5 segments"):
+        corpus({"a.lab": lab(), "b.lab": lab()})
 
 
 def test_a_missing_path_is_an_error(tmp_path):

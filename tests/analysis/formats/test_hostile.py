@@ -136,6 +136,9 @@ def test_input_past_a_limit_is_refused_in_little_memory(make, cause):
 def test_zips_past_a_limit_are_refused_before_anything_is_unpacked():
     with pytest.raises(InputError, match="unpacks to more than 1 MB"):
         open_zip(zipped(2**21), limit=2**20)
+    data = zipped(10).getvalue()
+    with pytest.raises(InputError, match="more than 100,000 files"):
+        open_zip(io.BytesIO(data[:-10] + (2**30).to_bytes(4, "little") + data[-6:]))
     with pytest.raises(InputError, match="unusual compression"):
         open_zip(zipped(10, zipfile.ZIP_BZIP2))
     with pytest.raises(InputError, match="not a readable zip"):

@@ -49,6 +49,7 @@ def test_written_files_are_regrouped_into_the_same_song(tmp_path, format):
     written.save(tmp_path)
     (back,) = read_corpus([tmp_path]).songs
     assert (back.name, [r.annotator for r in back.readings]) == (song.name, ["Annotator 1", "fmc2d"])
+    assert [r.kind for r in back.readings] == ["human", "algorithm"]
     for before, after in zip(song.readings, back.readings, strict=True):
         assert covers(before.structure, after.structure)
         missing = set(before.structure.names) - set(after.structure.names)
