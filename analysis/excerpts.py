@@ -13,8 +13,8 @@ from analysis.audio.features import Features
 from analysis.grid import bar_grid, beat_grid, fixed_grid
 from analysis.methods import DEFAULT_METHOD, run
 from analysis.methods.catalogue import LONGEST_THUMBNAIL, SHORTEST_THUMBNAIL, SUMMARY_LENGTH
+from analysis.methods.forms import CHORUS, SILENCE
 from analysis.methods.parts import parts
-from analysis.methods.refraid import CHORUS
 from analysis.paths import repetition_matrix
 from analysis.sameness import is_formless
 from analysis.structure import FUNCTIONS, SECTIONS, Level
@@ -120,6 +120,8 @@ def summary(features: Features, sections: Level, seconds: float) -> tuple[Span, 
     by_type: dict[str, list[Span]] = defaultdict(list)
     for start, end, segment in sections.spans():
         by_type[segment.label].append((start, end))
+    if len(by_type) > 1:
+        by_type.pop(SILENCE, None)
     ranked = sorted(by_type.values(), key=lambda spans: -sum(end - start for start, end in spans))
     chosen = sorted(ranked[: max(1, int(seconds // _SHORTEST_TASTE))])
     bars, tastes = bar_grid(features).edges, []

@@ -22,6 +22,11 @@ SMOOTHING = 10.0
 _STEPS = ((1, 1), (2, 1), (1, 2))
 #: What a step off the straight diagonal must gain.
 _BEND = 0.03
+#: The weight of the unsmoothed match.
+_SHARPEN = 0.3
+#: A path's ends must reach this share of its median strength.
+_TRIM = 0.7
+_MOSTLY = 0.9
 
 
 def repetition_chroma(features: Features, grid: Grid) -> np.ndarray:
@@ -55,9 +60,6 @@ def repetition_matrix(
     return matrix
 
 
-_SHARPEN = 0.4
-
-
 def extract_paths(matrix: np.ndarray, *, shortest: int) -> list[np.ndarray]:
     """Grow a path both ways from the best entry left, clear its neighbourhood, and repeat. Best paths come first."""
     size, margin = len(matrix), 2
@@ -77,9 +79,6 @@ def extract_paths(matrix: np.ndarray, *, shortest: int) -> list[np.ndarray]:
         if (cells[-1] - cells[0]).min() + 1 >= shortest:
             found.append(cells)
     return found
-
-
-_TRIM = 0.7
 
 
 def _grown(left: np.ndarray, row: int, column: int, direction: int) -> list[tuple[int, int]]:
@@ -110,10 +109,7 @@ def hull_cuts(
         for source, target in (path.T, path.T[::-1]):
             carried[target] += ends[source]
             crossings[target] += 1
-    return peaks(np.sqrt(smoothed(ends + _CARRY * carried / crossings, 1)), distance=distance, threshold=threshold)
-
-
-_CARRY = 1.0
+    return peaks(np.sqrt(smoothed(ends + carried / crossings, 1)), distance=distance, threshold=threshold)
 
 
 def hull_groups(paths: Sequence[np.ndarray], spans: np.ndarray, *, overlap: float = 0.55) -> np.ndarray:
@@ -164,6 +160,3 @@ def _best_family(match: np.ndarray, starts: np.ndarray, length: int, free: np.nd
         return 0.0, starts
     found = np.array(picks)[:, gains.argmax()]
     return float(gains.max()), np.sort(found[found >= 0])[:, None] + np.array([0, length])
-
-
-_MOSTLY = 0.9

@@ -19,9 +19,13 @@ _STEADY = {"chroma": 1e-3, "loudness": 0.25}
 _SILENT_DECIBELS = -75.0
 
 
+def is_silent(features: Features) -> bool:
+    return bool(features.loudness.max() < _SILENT_DECIBELS if features.has("loudness") else not features.chroma.any())
+
+
 def is_formless(features: Features) -> bool:
     """Whether the recording is too short to divide, or nothing in it lasts or recurs beyond what chance would give."""
-    if features.duration < SHORTEST_FORM or (features.has("loudness") and features.loudness.max() < _SILENT_DECIBELS):
+    if features.duration < SHORTEST_FORM or is_silent(features):
         return True
     grid = fixed_grid(features.duration, _STEP)
     # The first and last cells see the recording's edge.

@@ -10,6 +10,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from analysis.audio.features import Features
 from analysis.errors import InputError
 from analysis.methods import run
@@ -29,6 +31,7 @@ class Task:
     boundaries: Level | str | None = None
     plot: bool = False
     keep_features: bool = False
+    beats: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +80,14 @@ def outcome(task: Task) -> Outcome:
     try:
         found = (run(name, features, boundaries=task.boundaries, **given) for name, given in task.methods.items())
         song = replace(song, name=task.name, readings=tuple(found))
+        return Outcome(task, song, tuple(_extras(task, features, song)))
     except InputError as error:
         return Outcome(task, error=f"{task.path}: {error}")
-    return Outcome(task, song, tuple(_extras(task, features, song)))
 
 
 def _extras(task: Task, features: Features, song: SongReadings) -> Iterator[tuple[str, bytes]]:
+    if task.beats:
+        yield ".beats.tsv", _beat_table(features.beats, features.downbeats).encode()
     if task.plot:
         from analysis.inspection import inspect
         from analysis.plots import plot
@@ -92,3 +97,14 @@ def _extras(task: Task, features: Features, song: SongReadings) -> Iterator[tupl
     if task.keep_features and task.path.suffix.lower() != FEATURE_FILE:
         features.save(arrays := BytesIO())
         yield FEATURE_FILE, arrays.getvalue()
+
+
+def _beat_table(beats: np.ndarray, downbeats: np.ndarray) -> str:
+    """A row for each beat: its time, and its place in the bar from 1. An upbeat counts up to the first bar."""
+    firsts = np.searchsorted(beats, downbeats)
+    bar = int(firsts[1] - firsts[0]) if len(firsts) > 1 else 4
+    place, rows = (-int(firsts[0]) % bar if len(firsts) else 0), []
+    for time, is_first in zip(beats, np.isin(beats, downbeats), strict=True):
+        place = 1 if is_first else place + 1
+        rows.append(f"{time:.3f}\t{place}\n")
+    return "".join(rows)

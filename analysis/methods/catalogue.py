@@ -8,6 +8,7 @@ from typing import Any
 
 from analysis.errors import InputError
 from analysis.methods.parameters import Parameter, beats, choice, seconds
+from analysis.structure import FUNCTIONS, PHRASES, SECTIONS
 
 TYPES = Parameter("types", 0, "Number of segment types; 0 lets the method decide", 0, 26)
 SEED = Parameter("seed", 0, "Seed of any random choice", 0, 2**32 - 1)
@@ -31,8 +32,8 @@ class Method:
     descriptors: tuple[str, ...]
     own_parameters: tuple[Parameter, ...] = ()
     version: str = "1"
-    #: Whether its cost grows with the square of the length, so that a long recording is taken in parts.
-    quadratic: bool = True
+    #: The levels that it always gives.
+    levels: tuple[str, ...] = (SECTIONS,)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -93,6 +94,13 @@ def _keep(default: float) -> Parameter:
 
 _METHODS = (
     Method(
+        "auto",
+        "Songform's own, supervised like that of Turnbull et al.",
+        "Trained networks over repetition, harmony and timbre: sections, phrases and functions, with confidences",
+        ("chroma", "bass", "mfcc"),
+        levels=(SECTIONS, PHRASES, FUNCTIONS),
+    ),
+    Method(
         "fmc2d",
         "Nieto and Bello; Serrà, Müller, Grosche and Arcos",
         "Boundaries where the pattern of repetition changes; grouping by 2D Fourier magnitudes, in any key",
@@ -110,7 +118,7 @@ _METHODS = (
         "Foote; Cooper and Foote",
         "Boundaries from a checkerboard kernel; grouping by KL divergence and spectral clustering",
         ("mfcc", "chroma", "bass"),
-        (_FEATURE, _kernel(40), _threshold(0.0), _shortest(8)),
+        (_FEATURE, _kernel(36), _threshold(-0.3), _shortest(8)),
     ),
     Method(
         "peiszer",
@@ -137,7 +145,7 @@ _METHODS = (
             choice("mode", "Parts as homogeneous states or as repeated sequences", "state", "sequence"),
             _kernel(40),
             _threshold(0.0),
-            _shortest(7),
+            _shortest(9),
             Parameter("merge", 0.5, "Greatest distance at which clusters merge", 0, 1),
             Parameter("largest", 0.6, "Greatest share of the song in one cluster", 0.1, 1),
         ),
@@ -182,6 +190,7 @@ _METHODS = (
         "Lines in the time-lag matrix, in every key; names the chorus",
         ("chroma",),
         (_smoothing(4), _shortest(9), _longest(40), _threshold(0.0), _TRANSPOSE),
+        levels=(SECTIONS, FUNCTIONS),
     ),
     Method(
         "paulus",
@@ -225,7 +234,7 @@ _METHODS = (
 )
 
 METHODS = {method.name: method for method in _METHODS}
-DEFAULT_METHOD = "fmc2d"
+DEFAULT_METHOD = "auto"
 
 
 def method_named(name: str) -> Method:

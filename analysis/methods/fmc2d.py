@@ -13,9 +13,8 @@ from analysis.methods.forms import Settings, form
 from analysis.novelty import peaks, sharpened, structure_features, structure_novelty
 from analysis.structure import Structure
 
+#: The width of the kernel that places a boundary, as a share of the one that finds it.
 _FINER = 0.35
-_REACH = 0.5
-_MOST = 8
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -32,7 +31,7 @@ def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, n
     sigma = settings.kernel / grid.step / 6
     curve = structure_novelty(lags, sigma)
     cuts = peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
-    return grid, curve, sharpened(cuts, structure_novelty(lags, sigma * _FINER), grid.cells(_REACH))
+    return grid, curve, sharpened(cuts, structure_novelty(lags, sigma * _FINER), 1)
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
@@ -42,4 +41,4 @@ def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarr
     points = principal(patches, len(patches))
     if settings.types:
         return kmeans(points, settings.types, seed=settings.seed)
-    return choose(lambda count: kmeans(points, count, seed=settings.seed), points, "bic", most=_MOST)
+    return choose(lambda count: kmeans(points, count, seed=settings.seed), points, "bic")

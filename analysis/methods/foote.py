@@ -14,13 +14,13 @@ from analysis.novelty import checkerboard, peaks, sharpened
 from analysis.similarity import cosine
 from analysis.structure import Structure
 
+#: Beats of Gaussian blur, so that a change of chord is not taken for a change of section.
+_FEATURE_BLUR, _CURVE_BLUR = 3.0, 4.0
+_PLACING_SECONDS = 4.0
 _DIMENSIONS = 12
-_WIDTH = 0.4
-_BELOW = 0.6
-_SMOOTH = 2.5
-_LOW = 0
-_FINE = 4.0
-_REACH = 0.5
+#: As a share of the mean divergence.
+_AFFINITY_WIDTH = 0.4
+_EIGENVALUE_LIMIT = 0.6
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -33,14 +33,15 @@ def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, n
     """The grid, the novelty at each of its edges, and the edges that are peaks."""
     grid = beat_grid(features)
     rows = joined(features, settings.descriptors, grid)
-    curve = smoothed(checkerboard(cosine(smoothed(rows, _SMOOTH)), grid.cells(settings.kernel / 2)), _LOW)
+    similarity = cosine(smoothed(rows, _FEATURE_BLUR))
+    curve = smoothed(checkerboard(similarity, grid.cells(settings.kernel / 2)), _CURVE_BLUR)
     cuts = peaks(curve, distance=grid.cells(settings.shortest), threshold=settings.threshold)
-    return grid, curve, sharpened(cuts, checkerboard(cosine(rows), grid.cells(_FINE)), grid.cells(_REACH))
+    return grid, curve, sharpened(cuts, checkerboard(cosine(rows), grid.cells(_PLACING_SECONDS)), 1)
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
     grid = beat_grid(features)
     rows = principal(joined(features, settings.descriptors, grid), _DIMENSIONS)
     divergence = kullback_leibler(rows, grid.spans(times))
-    affinity = np.exp(-divergence / (_WIDTH * divergence.mean() + 1e-9))
-    return spectral(affinity, settings.types, below=_BELOW, seed=settings.seed)
+    affinity = np.exp(-divergence / (_AFFINITY_WIDTH * divergence.mean() + 1e-9))
+    return spectral(affinity, settings.types, below=_EIGENVALUE_LIMIT, seed=settings.seed)

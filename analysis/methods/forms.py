@@ -18,6 +18,7 @@ from analysis.structure import SECTIONS, Level, Structure, lettered
 Settings = SimpleNamespace
 
 UNEXPLAINED = -1
+CHORUS, SILENCE = "chorus", "silence"
 
 
 def level(times: np.ndarray, groups: Iterable[object], name: str = SECTIONS) -> Level:

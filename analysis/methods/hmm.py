@@ -20,18 +20,27 @@ _ANNEALING = 2 * 1.25 ** np.arange(12)
 
 def segment(features: Features, settings: Settings) -> Structure:
     grid = beat_grid(features)
-    cell_groups = _cell_groups(features, grid, settings)
+    histograms = span_means(_occupancy(features, grid, settings), _around(len(grid), settings.window // 2))
+    cell_groups = _constrained_clusters(histograms, _types(features, settings), settings.neighbourhood, settings.seed)
     times = grid.times(runs(cell_groups, grid.cells(settings.shortest)))
     return form(times, vote(cell_groups, grid.spans(times)))
 
 
-def _cell_groups(features: Features, grid: Grid, settings: Settings) -> np.ndarray:
+def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
+    grid = beat_grid(features)
+    histograms = span_means(_occupancy(features, grid, settings), grid.spans(times))
+    return kmeans(np.sqrt(histograms), _types(features, settings), seed=settings.seed)
+
+
+def _occupancy(features: Features, grid: Grid, settings: Settings) -> np.ndarray:
+    """Cells × states, with a 1 for the state that each cell is in."""
     rows = principal(joined(features, settings.descriptors, grid), _DIMENSIONS)
-    states = _states(rows, min(settings.states, max(2, len(rows) // 4)), settings.seed)
-    histograms = span_means(one_hot(states), _around(len(states), settings.window // 2))
-    # A type needs room to recur, so a short piece gets fewer.
-    count = settings.types or int(np.clip(features.duration // 20, 2, _DEFAULT_TYPES))
-    return _constrained_clusters(histograms, count, settings.neighbourhood, settings.seed)
+    return one_hot(_states(rows, min(settings.states, max(2, len(rows) // 4)), settings.seed))
+
+
+def _types(features: Features, settings: Settings) -> int:
+    """A type needs room to recur, so a short piece gets fewer."""
+    return settings.types or int(np.clip(features.duration // 20, 2, _DEFAULT_TYPES))
 
 
 def _around(count: int, reach: int) -> np.ndarray:

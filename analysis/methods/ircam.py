@@ -16,12 +16,11 @@ from analysis.similarity import diagonal_mean, euclidean, fuse, higher_order, th
 from analysis.structure import Structure
 
 _WEIGHTS = {"flatness": 0.5, "contrast": 0.5}
+#: The share of the distance between two segments that is measured along a diagonal.
 _DIAGONAL = 0.7
-#: How much a merge costs for the share of the song it joins, which keeps clusters of like size.
+#: How much more a merge costs for the share of the song it joins, which keeps clusters of like size.
 _EVENNESS = 0.3
-_SEQUENCE_SECONDS = 4.0
-_SEQUENCE_KEEP = 0.1
-_SEQUENCE_LIKENESS = 0.4
+_SEQUENCE_SECONDS, _SEQUENCE_KEEP, _SEQUENCE_LIKENESS = 4.0, 0.1, 0.4
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -69,5 +68,5 @@ def _sequences(distance: np.ndarray, grid: Grid, settings: Settings) -> Structur
     stripes = threshold(diagonal_mean(1 - distance, grid.cells(_SEQUENCE_SECONDS)), keep=_SEQUENCE_KEEP, penalty=0)
     alike = higher_order(stripes) > _SEQUENCE_LIKENESS
     shortest = grid.cells(settings.shortest)
-    families = greedy_families(alike, np.arange(len(grid)), range(shortest, 3 * shortest + 1, 2))
+    families = greedy_families(alike, np.arange(len(grid)), range(shortest, 4 * shortest + 1, max(2, shortest // 8)))
     return from_families(grid, families, shortest // 2)

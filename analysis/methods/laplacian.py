@@ -6,31 +6,30 @@ import numpy as np
 
 from analysis.audio.features import Features
 from analysis.clustering import kmeans, spectrum, vote
-from analysis.descriptors import embedded, joined, smoothed, unit
+from analysis.descriptors import embedded, joined, unit
 from analysis.grid import Grid, beat_grid, span_means
 from analysis.methods.forms import Settings, level, runs
 from analysis.novelty import checkerboard, sharpened
 from analysis.similarity import cosine, diagonal_median, euclidean, recurrence
 from analysis.structure import PHRASES, SECTIONS, Level, Structure, lettered
 
+#: Unless the user gives a number. More split the sections of popular music into their phrases.
 _MOST_TYPES = 5
 _TYPES_PER_LEVEL = 4
 _MEMORY_BEATS = 8
-_BLUR = 0.0
-_REACH = 1.0
-_FINE = 4.0
-_LOCAL = 1.0
+#: Seconds: each cut moves at most so far, to the peak of a short checkerboard kernel.
+_PLACING_REACH, _PLACING_SECONDS = 1.0, 4.0
 
 
 def segment(features: Features, settings: Settings) -> Structure:
     grid = beat_grid(features)
     vectors, shortest = _eigenvectors(features, grid, settings), grid.cells(settings.shortest)
     count = settings.types or _section_types(vectors, grid, settings)
-    fine = checkerboard(cosine(joined(features, settings.descriptors, grid)), grid.cells(_FINE))
+    fine = checkerboard(cosine(joined(features, settings.descriptors, grid)), grid.cells(_PLACING_SECONDS))
     cuts, levels = np.array([0, len(grid)]), []
     for depth in range(settings.levels):
         cell_groups = _clusters(vectors, count + depth * _TYPES_PER_LEVEL, settings.seed)
-        cuts = _refined(cuts, sharpened(runs(cell_groups, shortest)[1:-1], fine, grid.cells(_REACH)), shortest)
+        cuts = _refined(cuts, sharpened(runs(cell_groups, shortest)[1:-1], fine, grid.cells(_PLACING_REACH)), shortest)
         times = grid.times(cuts)
         levels.append(_level(depth, times, vote(cell_groups, grid.spans(times))))
         shortest = max(2, shortest * 2 // 3)
@@ -57,7 +56,7 @@ def _eigenvectors(features: Features, grid: Grid, settings: Settings) -> np.ndar
     chain += chain.T
     chain_degree, degree = chain.sum(axis=1), chain.sum(axis=1) + repeats.sum(axis=1)
     balance = chain_degree @ degree / (degree @ degree)
-    return smoothed(spectrum(balance * repeats + _LOCAL * (1 - balance) * chain + 1e-9)[1][:, :64], _BLUR)
+    return spectrum(balance * repeats + (1 - balance) * chain + 1e-9)[1]
 
 
 def _clusters(vectors: np.ndarray, count: int, seed: int) -> np.ndarray:

@@ -13,6 +13,8 @@ from analysis.structure import Structure
 
 _BAR = 4
 _MEDIAN_BEATS = 5
+#: Fewer beats than this, left between repeats, join their neighbours.
+_SCRAP = 12
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -23,6 +25,3 @@ def segment(features: Features, settings: Settings) -> Structure:
     shortest = _BAR * round(settings.shortest_beats / _BAR)
     lengths = range(shortest, max(shortest, settings.longest_beats) + 1, _BAR)
     return from_families(grid, greedy_families(alike, bars, lengths), min(shortest, _SCRAP))
-
-
-_SCRAP = 12

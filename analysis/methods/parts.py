@@ -6,6 +6,7 @@ Parts are cut where the sound changes most. Their segment types are then linked 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +15,8 @@ from analysis.audio.features import Features
 from analysis.clustering import agglomerative, one_hot
 from analysis.descriptors import available, joined, unit
 from analysis.grid import fixed_grid, span_means
-from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Structure, lettered
+from analysis.methods.forms import SILENCE
+from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Boundary, Level, Segment, Structure, lettered
 
 LONGEST_WHOLE = 15 * 60.0
 
@@ -83,7 +85,7 @@ def in_parts(
         inner = None if times is None else times[(times > start + 0.01) & (times < start + part.duration - 0.01)]
         found.append((start, analyse(part, None if inner is None else np.r_[0, inner - start, part.duration])))
     names = dict.fromkeys(name for _, structure in found for name in structure.names)
-    # A formless part has only sections, which then stand for its other levels.
+    # Sections stand for any finer level that a formless part lacks.
     pieces = {name: [(start, each.get(name) or each[SECTIONS]) for start, each in found] for name in names}
     return Structure(tuple(_joined(name, each, features, times, types) for name, each in pieces.items()))
 
@@ -91,14 +93,19 @@ def in_parts(
 def _joined(
     name: str, pieces: list[tuple[float, Level]], features: Features, given: np.ndarray | None, types: int
 ) -> Level:
-    times = np.array([*(round(start + t, 3) for start, each in pieces for t in each.times[:-1]), features.duration])
+    cuts = [replace(cut, time=round(start + cut.time, 3)) for start, each in pieces for cut in each.boundaries[:-1]]
+    whole = Level(name, (*cuts, Boundary(features.duration)), tuple(s for _, each in pieces for s in each.segments))
     if name == FUNCTIONS:
-        return Level.of(name, times, [s.label * (each.name == name) for _, each in pieces for s in each.segments])
+        return whole
     keys = np.array([f"{start} {segment.label}" for start, each in pieces for segment in each.segments])
     if given is not None:
-        keys, times = keys[np.searchsorted(times[:-1], (given[:-1] + given[1:]) / 2, "right") - 1], given
-    groups = _linked(np.unique(keys, return_inverse=True)[1], times, features, types if name == SECTIONS else 0)
-    return Level.of(name, times, [label.lower() if name == PHRASES else label for label in lettered(groups)])
+        keys = keys[np.searchsorted(whole.times[:-1], (given[:-1] + given[1:]) / 2, "right") - 1]
+        whole = Level.of(name, given, keys)
+    groups = np.unique(keys, return_inverse=True)[1]
+    groups = _linked(groups, np.array(whole.times), features, types if name == SECTIONS else 0)
+    silent = np.array([segment.label == SILENCE and not types for segment in whole.segments])
+    letters = iter(label.lower() if name == PHRASES else label for label in lettered(groups[~silent]))
+    return replace(whole, segments=tuple(Segment(SILENCE if each else next(letters)) for each in silent))
 
 
 def _linked(groups: np.ndarray, times: np.ndarray, features: Features, types: int) -> np.ndarray:

@@ -18,9 +18,10 @@ from analysis.structure import Structure
 #: Cells of blur that bring out blocks. Stripes are sought without it.
 _BLOCK_BLUR = 0.7
 _MOST_TYPES = 12
+#: The logistic function that turns the two distances into the probability of being one type.
 _BIAS, _BLOCK, _STRIPE = 7.0, 3.0, 6.0
+#: What each segment costs, against fragmentation.
 _PRICE = 0.2
-_BEATS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class Description:
 
 
 def segment(features: Features, settings: Settings) -> Structure:
-    grid = beat_grid(features, _BEATS)
+    grid = beat_grid(features, 2)
     blocks, stripes = _distances(features, grid, settings)
     novelty = checkerboard(-blocks, grid.cells(settings.kernel / 2))
     cuts = np.r_[0, peaks(novelty, distance=grid.cells(settings.shortest), threshold=settings.threshold), len(grid)]
@@ -45,7 +46,7 @@ def segment(features: Features, settings: Settings) -> Structure:
 
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
-    grid = beat_grid(features, _BEATS)
+    grid = beat_grid(features, 2)
     terms = _fitness_terms(*_distances(features, grid, settings), grid.spans(times))
     return np.array(_search(np.arange(len(times) - 1)[:, None] + np.array([0, 1]), *terms, settings).groups)
 
@@ -59,17 +60,10 @@ def _distances(features: Features, grid: Grid, settings: Settings) -> tuple[np.n
 
 def _fitness_terms(blocks: np.ndarray, stripes: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each two segments, their area times the log probability that they are of one type, and that they are not."""
-    as_blocks = block(blocks, spans)
-    odds = (
-        _BIAS
-        - _BLOCK * as_blocks
-        - _STRIPE * np.minimum(stripe(stripes, spans), np.maximum(block(stripes, spans), _FAR))
-    )
+    warped = np.minimum(stripe(stripes, spans), block(stripes, spans))
+    odds = _BIAS - _BLOCK * block(blocks, spans) - _STRIPE * warped
     area = np.diff(spans) * np.diff(spans).T / len(blocks)
     return -area * np.logaddexp(0, -odds), -area * np.logaddexp(0, odds)
-
-
-_FAR = 0.0
 
 
 def _search(nodes: np.ndarray, same: np.ndarray, different: np.ndarray, settings: Settings) -> Description:

@@ -10,18 +10,16 @@ import numpy as np
 from analysis.audio.features import Features
 from analysis.descriptors import smoothed
 from analysis.grid import Grid, beat_grid
-from analysis.methods.forms import Settings, form
+from analysis.methods.forms import CHORUS, Settings, form
 from analysis.paths import hull_cuts, hull_groups, repetition_chroma, straight_path
 from analysis.similarity import time_lag, transposed
 from analysis.structure import FUNCTIONS, SECTIONS, Level, Structure
 
-CHORUS = "chorus"
-
+#: Lags that set the threshold of likelihood, and the most that are searched for lines.
 _CANDIDATES, _MOST_LAGS = 120, 40
 _NEIGHBOURING_LAGS = 4
-_LONG_REPEAT = 50.0
-_LENGTH_UNIT = 1.4
-_NEAR = 3.6
+#: Seconds, as in the paper.
+_LONG_REPEAT, _LENGTH_UNIT, _NEAR = 50.0, 1.4, 3.6
 
 
 @dataclass(frozen=True, slots=True)

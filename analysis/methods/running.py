@@ -14,11 +14,11 @@ from analysis.descriptors import available
 from analysis.errors import InputError
 from analysis.grid import fixed_grid
 from analysis.methods.catalogue import Method, method_named
-from analysis.methods.forms import Settings, segment_distances
+from analysis.methods.forms import SILENCE, Settings, segment_distances
 from analysis.methods.parts import in_parts, is_long
 from analysis.readings import ALGORITHM, Reading
-from analysis.sameness import is_formless
-from analysis.structure import SECTIONS, Level, Structure, clock, lettered
+from analysis.sameness import is_formless, is_silent
+from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Structure, clock, lettered
 
 MAX_GIVEN_SEGMENTS = 2000
 
@@ -77,12 +77,11 @@ def _regrouped(method: Method, features: Features, settings: Settings, given: Le
 
 
 def _structure(method: Method, features: Features, settings: Settings, times: np.ndarray | None) -> Structure:
-    if method.quadratic and is_long(features):
+    if is_long(features):
         each = Settings(**{**vars(settings), "types": 0})
         return in_parts(features, times, settings.types, lambda part, cuts: _structure(method, part, each, cuts))
-    if method.quadratic and is_formless(features):
-        times = np.array([0, features.duration]) if times is None else times
-        return _one_type(times)
+    if is_formless(features):
+        return _whole(method, features) if times is None else _grouped(times, np.zeros(len(times) - 1, int))
     module = import_module(f"analysis.methods.{method.name}")
     if times is None:
         structure = module.segment(features, settings)
@@ -90,11 +89,12 @@ def _structure(method: Method, features: Features, settings: Settings, times: np
         structure = _grouped(times, module.group(features, times, settings))
     else:
         structure = _grouped(times, _voted(module.segment(features, settings)[SECTIONS], times))
-    return _with_types(structure, features, settings.types) if settings.types and method.quadratic else structure
+    return _with_types(structure, features, settings.types) if settings.types else structure
 
 
-def _one_type(times: np.ndarray) -> Structure:
-    return _grouped(times, np.zeros(len(times) - 1, int))
+def _whole(method: Method, features: Features) -> Structure:
+    labels = {SECTIONS: "A", PHRASES: "a", FUNCTIONS: SILENCE if is_silent(features) else ""}
+    return Structure(tuple(Level.of(name, [0, features.duration], [labels[name]]) for name in method.levels))
 
 
 def _grouped(times: np.ndarray, groups: np.ndarray) -> Structure:

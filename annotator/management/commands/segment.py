@@ -38,6 +38,7 @@ class Command(SongformCommand):
         add("--format", type=str.lower, choices=formats.WRITABLE, help="the format to write (jams)")
         add("--plot", action="store_true", help="also write <name>.png: features, matrices, novelty, paths and scape")
         add("--save-features", action="store_true", help="also write <name>.npz, which stands in for the audio")
+        add("--beats", action="store_true", help="also write <name>.beats.tsv: each beat's time and place in its bar")
         add("--overwrite", action="store_true", help="replace files that may be someone's annotations")
         add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="files at a time (one for each core)")
         add("--json", action="store_true", help="print the readings as JSON")
@@ -50,7 +51,7 @@ class Command(SongformCommand):
 
         if options["jobs"] < 1:
             raise InputError("--jobs must be 1 or more")
-        if not options["out"] and (options["format"] or options["plot"] or options["save_features"]):
+        if not options["out"] and any(options[name] for name in ("format", "plot", "save_features", "beats")):
             options["out"] = Path()
         self.options, self.failures, self.notes = options, 0, set[str]()
         tasks = list(self._tasks())
@@ -81,7 +82,7 @@ class Command(SongformCommand):
                 self._fail(f"{path}: {error}")
                 continue
             name = unique_name(path.stem, taken)
-            yield Task(path, name, methods, boundaries, options["plot"], options["save_features"])
+            yield Task(path, name, methods, boundaries, options["plot"], options["save_features"], options["beats"])
 
     def _finish(self, outcome: Outcome) -> dict[str, Any] | None:
         """Write and report one file's result, and give it as JSON."""

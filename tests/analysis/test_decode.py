@@ -1,0 +1,114 @@
+import io
+from functools import cache
+
+import av
+import numpy as np
+import pytest
+
+from analysis import synth
+from analysis.audio import decode as decoding
+from analysis.audio.clips import write_clips
+from analysis.audio.decode import SAMPLE_RATE, decode, length, open_audio
+from analysis.audio.peaks import PEAKS_PER_SECOND, peaks
+from analysis.audio.playback import ENCODINGS, write_audio
+from analysis.errors import InputError
+
+
+@cache
+def music():
+    return synth.piece("AB", bars=1).render()
+
+
+def delay(samples, reference):
+    size = 2 * len(reference)
+    return int(np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(reference, size).conj()).argmax())
+
+
+@pytest.fixture(params=ENCODINGS)
+def file(request, tmp_path):
+    path = tmp_path / f"song{request.param}"
+    write_audio(path, music(), SAMPLE_RATE, title="Tïtle")
+    return path
+
+
+def test_each_format_gives_its_samples_tags_and_an_aligned_playback_copy(file, tmp_path):
+    recording = decode(io.BytesIO(file.read_bytes()), playback=tmp_path / "copy")
+    assert recording.title == "Tïtle"
+    assert recording.duration == pytest.approx(len(music()) / SAMPLE_RATE, abs=0.05)
+    assert length(file) == pytest.approx(recording.duration, abs=0.1)
+    assert delay(recording.samples, music()) == 0
+    assert delay(decode(tmp_path / "copy").samples, recording.samples) == 0
+
+
+def test_a_file_cut_short_is_refused_by_name(file):
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match=f"{file.name}: the file is cut short"):
+        decode(file)
+
+
+def test_a_variable_rate_mp3_without_a_header_is_read_to_its_end(tmp_path):
+    samples = np.r_[np.zeros(3 * SAMPLE_RATE, np.float32), music()]
+    with av.open(tmp_path / "vbr.mp3", "w", options={"write_xing": "0"}) as container:
+        stream = container.add_stream("libmp3lame", SAMPLE_RATE, {"abr": "1"}, layout="mono", bit_rate=96_000)
+        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+        frame.rate = SAMPLE_RATE
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    recording = decode(tmp_path / "vbr.mp3", playback=tmp_path / "copy")
+    assert recording.duration == pytest.approx(len(samples) / SAMPLE_RATE, abs=0.1)
+    assert length(tmp_path / "vbr.mp3") == pytest.approx(recording.duration, abs=0.05)
+    assert delay(decode(tmp_path / "copy").samples, recording.samples) == 0
+
+
+@pytest.mark.parametrize("content", [b"", b"not audio " * 500, np.random.default_rng(0).bytes(50_000)], ids=len)
+def test_what_is_not_audio_is_refused_whatever_its_name(tmp_path, content):
+    (tmp_path / "song.mp3").write_bytes(content)
+    with pytest.raises(InputError, match="not audio"):
+        decode(tmp_path / "song.mp3")
+
+
+def test_a_playlist_is_not_followed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_audio(tmp_path / "other.wav", music(), SAMPLE_RATE)
+    with pytest.raises(InputError, match="not audio"):
+        decode(io.BytesIO(b"ffconcat version 1.0\nfile other.wav\n"))
+
+
+@pytest.mark.parametrize("name", ["declared.flac", "counted.wav"])
+def test_a_recording_past_the_limit_is_refused(tmp_path, monkeypatch, name):
+    write_audio(tmp_path / name, music(), SAMPLE_RATE)
+    monkeypatch.setattr(decoding, "MAX_HOURS", 1 / 3600)
+    with pytest.raises(InputError, match="longer than"):
+        decode(tmp_path / name)
+
+
+def test_stereo_is_averaged_for_analysis_and_kept_for_playback(tmp_path):
+    tone = 0.5 * np.sin(2 * np.pi * 440 * np.arange(96_000) / 96_000)
+    write_audio(tmp_path / "left.wav", np.stack([tone, 0 * tone]), 96_000)
+    assert decode(tmp_path / "left.wav", playback=tmp_path / "copy").samples.max() == pytest.approx(0.25, abs=0.01)
+    with open_audio(tmp_path / "copy") as copy:
+        assert np.hstack(list(copy.blocks)).std(axis=1) == pytest.approx([0.35, 0], abs=0.02)
+
+
+def test_peaks_keep_a_single_click_in_its_place():
+    samples = np.zeros(3 * SAMPLE_RATE, np.float32)
+    samples[2 * SAMPLE_RATE] = -0.3
+    values = np.frombuffer(peaks(samples), np.int8)
+    assert (len(values), values.argmax(), values.sum()) == (3 * PEAKS_PER_SECOND, 2 * PEAKS_PER_SECOND, 127)
+
+
+def test_a_clip_holds_its_passages_in_turn(tmp_path):
+    write_audio(tmp_path / "song.wav", music(), SAMPLE_RATE)
+    write_clips(tmp_path / "song.wav", {tmp_path / "clip.wav": [(3, 4), (0, 2)]})
+    clip, half = decode(tmp_path / "clip.wav").samples, SAMPLE_RATE // 2
+    assert len(clip) == 3 * SAMPLE_RATE
+    assert clip[half : 2 * half] == pytest.approx(music()[7 * half : 8 * half], abs=1e-3)
+    assert clip[3 * half : 4 * half] == pytest.approx(music()[half : 2 * half], abs=1e-3)
+
+
+@pytest.mark.parametrize("song", synth.DEMO_SONGS, ids=lambda song: song.title)
+def test_a_demo_song_is_as_long_as_its_nested_form(song):
+    samples, form = song.render(), song.structure
+    assert 90 <= form.end <= 150
+    assert len(samples) / SAMPLE_RATE == pytest.approx(form.end, abs=0.001)
+    assert set(form["sections"].times) < set(form["phrases"].times)
+    assert 0.5 < np.abs(samples).max() < 1
