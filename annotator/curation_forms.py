@@ -10,11 +10,11 @@ from django.core.exceptions import ValidationError
 
 from analysis.errors import InputError
 from analysis.formats.times import parse_time
-from analysis.release import LICENCES
+from analysis.release import LICENCES, SHARES
 from analysis.structure import MAX_NOTE
 from annotator.models import Project, bulk
 from annotator.models.freezing import Selection
-from annotator.models.releases import DEFAULT_SHARES, MAX_AUTHORS
+from annotator.models.releases import MAX_AUTHORS
 from annotator.models.reviews import Verdict
 from annotator.models.songs import MAX_TEXT
 
@@ -93,7 +93,10 @@ class ReleaseForm(forms.Form):
         label="Readings", choices=Selection, widget=forms.RadioSelect, help_text="The ground truth is always included."
     )
     proposals = forms.BooleanField(label="Include algorithms’ proposals", required=False)
-    shares = forms.CharField(label="Train, validation and test", help_text="In per cent. An artist stays on one side.")
+    shares = forms.CharField(
+        label="Train, validation and test",
+        help_text="In per cent. An artist stays on one side. Other shares than last time draw new splits.",
+    )
     reshuffle = forms.BooleanField(label="Draw new splits instead of keeping the last release’s", required=False)
     with_audio = forms.BooleanField(label="Include the audio (only if you may share it)", required=False)
     songs = IdsField(required=False)
@@ -103,11 +106,11 @@ class ReleaseForm(forms.Form):
     @staticmethod
     def suggested(project: Project) -> dict[str, Any]:
         """The last release's authors and terms, and the next version."""
-        initial = {"version": "1.0", "selection": Selection.SUBMITTED, "shares": "/".join(map(str, DEFAULT_SHARES))}
+        initial, shares = {"version": "1.0", "selection": Selection.SUBMITTED}, SHARES
         if last := project.releases.exclude(sha256="").values_list("about", flat=True).first():
-            version = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), last["version"])
+            version, shares = re.sub(r"\d+(?=\D*$)", lambda n: str(int(n[0]) + 1), last["version"]), last["shares"]
             initial |= {"version": version, "authors": "\n".join(last["authors"]), "licence": last["licence"]}
-        return initial
+        return initial | {"shares": "/".join(f"{share:g}" for share in shares)}
 
     def clean_authors(self) -> list[str]:
         authors = list(filter(None, map(str.strip, re.split(r"[\n;]", self.cleaned_data["authors"]))))

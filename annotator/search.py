@@ -17,6 +17,7 @@ from annotator import access
 from annotator.models import Annotation, AudioState, Kind, Song, User
 from annotator.models.outlines import Outline
 from annotator.models.reviews import APPROVED, RETURNED, WAITING, submissions
+from annotator.models.songs import SongQuerySet
 
 MAX_QUERY = 200
 
@@ -74,13 +75,15 @@ class MetadataText(Func):
         super().__init__("metadata")
         self.wanted = field.lower()
 
-    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, tuple[str]]:
         column, _ = compiler.compile(self.source_expressions[0])
         joined, pairs = (
             ("group_concat", "json_each") if connection.vendor == "sqlite" else ("string_agg", "jsonb_each_text")
         )
         which = "lower(key) = %s" if self.wanted else "substr(key, 1, 1) <> %s"
-        return f"COALESCE((SELECT {joined}(value, ' ') FROM {pairs}({column}) WHERE {which}), '')", [self.wanted or "_"]
+        return f"COALESCE((SELECT {joined}(value, ' ') FROM {pairs}({column}) WHERE {which}), '')", (
+            self.wanted or "_",
+        )
 
 
 def _holds(expression: Any, text: str) -> Q:
@@ -155,6 +158,6 @@ class SongFilter(django_filters.FilterSet):
     def narrowed(self) -> bool:
         return any(self.data.get(name) for name in self.filters if name != "order")
 
-    def found(self) -> QuerySet[Song]:
+    def found(self) -> SongQuerySet:
         """The matches. A filter that cannot be read matches nothing, so a bulk action never overreaches."""
         return self.qs if self.is_valid() else self.queryset.none()

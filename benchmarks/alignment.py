@@ -84,11 +84,11 @@ def long_recording(songs: list[np.ndarray], hours: float) -> dict[str, Any]:
     old = np.vstack(parts)
     new = np.delete(old, np.s_[len(old) // 2 : len(old) // 2 + 2000], axis=0)
     tracemalloc.start()
-    start = time.perf_counter()
+    start = time.process_time()
     alignment = align(old, new)
-    seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
+    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    figures = {"hours": alignment.old_duration / 3600, "seconds": seconds, "peak_mb": peak / 1e6}
+    figures = {"hours": alignment.old_duration / 3600, "cpu_seconds": seconds, "peak_mb": peak / 1e6}
     return {name: round(value, 1) for name, value in figures.items()} | {"edits_found": len(alignment.removed)}
 
 
@@ -102,9 +102,9 @@ def main() -> None:
     confidences, seconds = [], []
     for samples, old in zip(songs, prints, strict=True):
         for name, edited, true_time, cuts in edits(samples, rng):
-            copy, start = reencoded(edited), time.perf_counter()
+            copy, start = reencoded(edited), time.process_time()
             alignment = align(old, fingerprint(copy))
-            seconds.append(time.perf_counter() - start)
+            seconds.append(time.process_time() - start)
             grid = [t for t in np.arange(0, len(samples) / SAMPLE_RATE, 7.3) if all(abs(t - cut) > 1 for cut in cuts)]
             times = sorted([*grid, *cuts])
             carried = alignment.carry(Structure((Level.of("sections", times, "A" * (len(times) - 1)),))).levels[0]
@@ -117,7 +117,7 @@ def main() -> None:
             "least_confidence": round(min(confidences), 3),
             "different_songs": len(pairs),
             "refused": sum(refused(*pair) for pair in pairs),
-            "median_seconds": round(float(np.median(seconds)), 2),
+            "median_cpu_seconds": round(float(np.median(seconds)), 2),
             "long": long_recording(songs, hours=3),
         }
     )

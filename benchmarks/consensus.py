@@ -62,12 +62,12 @@ def main() -> None:
     songs = [[one.structure for one in read(path).song.readings] for path in sorted(corpus("spam").glob("*.jams"))]
     compare = runpy.run_path(str(BENCH / "score.py"))["compare"]
     table = np.array([song_scores(people, compare) for people in songs])
-    start = time.perf_counter()
+    start = time.process_time()
     for people in songs:
         merge(people)
-    milliseconds = 1000 * (time.perf_counter() - start) / len(songs)
+    milliseconds = 1000 * (time.process_time() - start) / len(songs)
     parts = {"tuning_songs": summary(table[::2]), "all_songs": summary(table)}
-    report({**summary(table[1::2]), **parts, "ms_per_song": round(milliseconds, 1)})
+    report({**summary(table[1::2]), **parts, "cpu_ms_per_song": round(milliseconds, 1)})
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ class Alignment:
                 runs[-1].append((old, new))
             else:
                 runs.append([(old, new)])
-        moved, latest = {}, 0.0
+        moved, latest = dict[float, float](), 0.0
         for run in runs:
             _, surest = min(run, key=lambda pair: min(passage.distance(pair[0]) for passage in self.passages))
             latest = max(latest, surest)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import io
+import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from typing import IO, Any
+from pathlib import Path
+from typing import IO, Any, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import orjson
@@ -21,6 +23,8 @@ from analysis.readings import HUMAN, SongReadings
 from analysis.release import documents
 from analysis.release.record import SPLITS, About, Entry, Release
 
+T = TypeVar("T")
+
 FORMAT = "songform-release/1"
 MANIFEST, SONGS = "manifest.json", "songs.jsonl"
 #: The most that the manifest or the songs may unpack to: about 100,000 readings.
@@ -30,19 +34,26 @@ MAX_JSON_BYTES = 400 * 2**20
 Recordings = Callable[[str], tuple[IO[bytes], str] | None]
 
 
-def write(release: Release, file: IO[bytes], *, recordings: Recordings | None = None) -> None:
-    """Write the archive to a seekable file. Audio is left out unless `recordings` is given."""
+def write(
+    release: Release,
+    file: IO[bytes],
+    *,
+    recordings: Recordings | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> None:
+    """Write the archive to a seekable file. Audio is left out unless `recordings` is given. `progress` runs to 1."""
     about, entries = release.about, sorted(release.entries, key=lambda entry: entry.song.name)
     taken: set[str] = set()
     stems = [unique_name(safe_name(entry.song.name), taken) for entry in entries]
     with ZipFile(file, "w") as target:
-        archive = _Writer(target, about)
-        songs = [archive.add_song(entry, stem, recordings) for entry, stem in zip(entries, stems, strict=True)]
+        archive = _Writer(target, about.stem)
+        named = _reported(list(zip(entries, stems, strict=True)), progress, 0)
+        songs = [archive.add_song(entry, stem, recordings) for entry, stem in named]
         archive.add(SONGS, b"".join(_json(entry.to_dict()) + b"\n" for entry in entries))
         archive.add("metadata.csv", _table(entries, stems))
         for name in SPLITS:
             archive.add(f"splits/{name}.txt", "".join(f"{s['stem']}\n" for s in songs if s["split"] == name).encode())
-        agreement, ordered = _agreement(entries), replace(release, entries=tuple(entries))
+        agreement, ordered = _agreement(entries, progress), replace(release, entries=tuple(entries))
         sheet = documents.datasheet(ordered, agreement, sorted(archive.losses), audio=recordings is not None)
         archive.add("DATASHEET.md", sheet.encode())
         archive.add("CITATION.cff", documents.citation(about).encode())
@@ -53,8 +64,8 @@ def write(release: Release, file: IO[bytes], *, recordings: Recordings | None = 
 
 
 class _Writer:
-    def __init__(self, target: ZipFile, about: About) -> None:
-        self._target, self._root = target, about.stem
+    def __init__(self, target: ZipFile, root: str) -> None:
+        self._target, self._root = target, root
         self._taken: set[str] = set()
         self.checksums: dict[str, str] = {}
         self.losses: set[str] = set()
@@ -92,14 +103,22 @@ class _Writer:
         return [self.add(f"{folder}/{name}", content) for name, content in sorted(written.files.items())]
 
 
-def _agreement(entries: Sequence[Entry]) -> dict[str, Any]:
+def _reported(items: Sequence[T], progress: Callable[[float], None] | None, start: float) -> Iterator[T]:
+    """`items`, as half of the work."""
+    for index, item in enumerate(items):
+        if progress and index % 50 == 0:
+            progress(start + index / len(items) / 2)
+        yield item
+
+
+def _agreement(entries: Sequence[Entry], progress: Callable[[float], None] | None) -> dict[str, Any]:
     from analysis.study.report import study
 
     def blind(song: SongReadings) -> SongReadings:
         people = (one for one in song.readings if one.kind == HUMAN and one.provenance.get("independent", True))
         return replace(song, readings=tuple(people))
 
-    return study(blind(entry.song) for entry in entries)
+    return study((blind(entry.song) for entry in entries), progress=lambda songs: _reported(songs, progress, 0.5))
 
 
 def _table(entries: Sequence[Entry], stems: Sequence[str]) -> bytes:
@@ -159,7 +178,7 @@ class Archive:
     def open(self, path: str, limit: int) -> IO[bytes]:
         """A file of at most `limit` bytes, once it is seen to match its checksum."""
         with _readable(), self._open(path, limit) as member:
-            if hashlib.file_digest(member, "sha256").hexdigest() != self._checksums[path]:  # type: ignore[arg-type]
+            if hashlib.file_digest(member, "sha256").hexdigest() != self._checksums[path]:  # type: ignore[call-overload]
                 raise InputError(f"{path} does not match the release's manifest: it has been changed or damaged")
         return self._open(path, limit)
 
@@ -182,6 +201,22 @@ def is_release(file: IO[bytes]) -> bool:
             return _manifest_path(source).removesuffix(MANIFEST) + SONGS in source.NameToInfo
     except InputError:
         return False
+
+
+def zipped(folder: Path) -> IO[bytes] | None:
+    """An unpacked release as a temporary zip, or None for any other folder. It may lie one folder down."""
+    inside = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+    root = inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+    if not ((root / MANIFEST).is_file() and (root / SONGS).is_file()):
+        return None
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    with ZipFile(file, "w") as target:
+        archive = _Writer(target, root.resolve().name)
+        for path in sorted(path for path in root.rglob("*") if path.is_file() and not path.is_symlink()):
+            archive.add(
+                path.relative_to(root).as_posix(), path.open("rb") if path.parent.name == "audio" else path.read_bytes()
+            )
+    return file
 
 
 def _manifest_path(source: ZipFile) -> str:

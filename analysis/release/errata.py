@@ -60,6 +60,8 @@ def _details(entry: Entry) -> dict[str, str]:
 
 
 def _of_readings(old: Entry, new: Entry) -> Iterator[tuple[str, str]]:
+    if (was := old.ground_truth) and (now := new.ground_truth) and was.annotator != now.annotator:
+        yield from (("ground truth", change) for change in _of_structure(was.structure, now.structure))
     before, after = (_by_author(entry.song.readings) for entry in (old, new))
     for author in sorted(before | after):
         if author not in before or author not in after:

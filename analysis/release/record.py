@@ -12,6 +12,7 @@ from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.structure import MAX_SECONDS, Structure
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+SHARES = (80.0, 10.0, 10.0)
 
 #: Licences that are offered by name, by SPDX identifier. Any other is given as text.
 LICENCES = {
@@ -72,7 +73,10 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class About:
-    """The release apart from its songs. `project` holds the levels, vocabulary and rules of the work."""
+    """The release apart from its songs. `project` holds the levels, vocabulary and rules of the work.
+
+    Releases of a project with the same `shares` and `seed` keep each song in the same split.
+    """
 
     slug: str
     title: str
@@ -85,8 +89,13 @@ class About:
     guidelines: str = ""
     url: str = ""
     project: Mapping[str, Any] = field(default_factory=dict)
+    shares: tuple[float, ...] = SHARES
+    seed: int = 0
 
     def __post_init__(self) -> None:
+        shares = self.shares
+        if len(shares) != len(SPLITS) or not all(0 <= share <= 100 for share in shares) or not any(shares):
+            raise InputError("give three shares from 0 to 100, for train, validation and test")
         if not VERSION.fullmatch(self.version):
             raise InputError("a version is up to 40 letters, digits, dots and dashes, such as 1.0")
         if not re.fullmatch(r"[\w-]{1,50}", self.slug, re.ASCII) or not re.fullmatch(r"\d{4}-\d\d-\d\d", self.date):
@@ -99,9 +108,12 @@ class About:
     @classmethod
     def from_dict(cls, data: Any) -> About:
         names = ("slug", "title", "version", "date", "licence", "description", "notes", "guidelines", "url")
-        (authors,), (project,) = _fields(data, list, "authors"), _fields(data, dict, "project")
+        (authors,), (project,) = _fields(data, list | tuple, "authors"), _fields(data, dict, "project")
         texts = dict(zip(names, _fields(data, str, *names), strict=True))
-        return cls(authors=tuple(map(str, authors)), project=project, **texts)
+        (shares,), (seed,) = _fields(data, list | tuple, "shares"), _fields(data, int, "seed")
+        return cls(
+            authors=tuple(map(str, authors)), project=project, shares=tuple(map(float, shares)), seed=seed, **texts
+        )
 
 
 @dataclass(frozen=True, slots=True)

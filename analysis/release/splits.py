@@ -9,8 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from analysis.errors import InputError
-from analysis.release.record import SPLITS
+from analysis.release.record import SHARES, SPLITS
 
 _JOINERS = re.compile(r"[,;&/+()\[\]]|\s(?:and|with|x|vs\.?)\s|\b(?:feat|ft|featuring)\b")
 _NOBODY = {"", "unknown", "unknownartist", "various", "variousartists"}
@@ -31,11 +30,9 @@ def artists(credit: str) -> set[str]:
 
 
 def split(
-    items: Sequence[Item], shares: Sequence[float] = (80, 10, 10), *, seed: int = 0, kept: Mapping[str, str] = {}
+    items: Sequence[Item], shares: Sequence[float] = SHARES, *, seed: int = 0, kept: Mapping[str, str] = {}
 ) -> dict[str, str]:
     """Each song's split, by name. A song in `kept` stays where an earlier release put it, and its artist too."""
-    if len(shares) != len(SPLITS) or min(shares) < 0 or not sum(shares):
-        raise InputError("give three shares for train, validation and test, none below 0")
     wanted = {name: share for name, share in zip(SPLITS, shares, strict=True) if share}
     sides: dict[str, str] = {}
     free = []

@@ -102,7 +102,7 @@ class TrashedSongViewSet(TrashViewSet):
     serializer_class = TrashedSongSerializer
 
     def get_queryset(self) -> QuerySet[Song]:
-        return access.trashed_songs(self.request.user).select_related("project")
+        return trash.restorable(access.trashed_songs(self.request.user)).select_related("project")
 
     def destroy(self, request: Request, pk: int) -> Response:
         song = self.get_object()
@@ -119,8 +119,8 @@ class TrashedProjectViewSet(TrashViewSet):
     lookup_value_converter = "slug"
 
     def get_queryset(self) -> QuerySet[Project]:
-        return access.trashed_projects(self.request.user)
+        return trash.restorable(access.trashed_projects(self.request.user))
 
     def destroy(self, request: Request, slug: str) -> Response:
-        trash.purge_project(self.get_object())
+        trash.expire(self.get_object(), by=self.request.user)
         return Response(status=204)

@@ -58,7 +58,7 @@ class FreezeSerializer(serializers.Serializer):
         required=False,
         min_length=3,
         max_length=3,
-        help_text="Train, validation and test; by default 80, 10 and 10.",
+        help_text="Train, validation and test; by default the last release's, or 80, 10 and 10.",
     )
     reshuffle = serializers.BooleanField(required=False, help_text="Do not keep the last release's splits.")
     with_audio = serializers.BooleanField(required=False)
@@ -133,7 +133,7 @@ class ReleaseViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
     @action(detail=True, filter_backends=[])
     def errata(self, request: Request, pk: int) -> Response:
         """What changed from another release of the project to this one."""
-        page = self.paginate_queryset(self._errata())  # type: ignore[arg-type]
+        page = self.paginate_queryset(self._errata())
         return self.get_paginated_response(ErratumSerializer(page, many=True).data)
 
     @extend_schema(parameters=[SinceSerializer], responses=BINARY)

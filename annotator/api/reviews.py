@@ -81,7 +81,7 @@ class ReviewViewSet(mixins.ListModelMixin, ViewSet):
 
 class CommentSerializer(serializers.ModelSerializer):
     annotation = IdField(source="annotation_id")
-    parent = IdField(source="parent_id", default=None, allow_null=True, help_text="The comment that this answers.")
+    parent = IdField(source="parent_id", default=None, allow_null=True, help_text="What this answers.")  # type: ignore[assignment]
     time = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=MAX_SECONDS)
     number = serializers.IntegerField(source="revision.number", read_only=True, help_text="The revision it is about.")
     by = serializers.SerializerMethodField(help_text="annotator or reviewer.")

@@ -58,7 +58,7 @@ class ConsensusManager(models.Manager["Consensus"]):
 class Consensus(Annotation):
     """An annotation made from other people's. Its provenance names the revisions that went into it."""
 
-    objects: ClassVar[ConsensusManager] = ConsensusManager()  # type: ignore[assignment]
+    objects: ClassVar[ConsensusManager] = ConsensusManager()
 
     class Meta:
         proxy = True

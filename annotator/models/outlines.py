@@ -38,7 +38,7 @@ class Outline(models.Model):
         for start in range(0, len(missing), BATCH):
             revisions = Revision.objects.filter(pk__in=missing[start : start + BATCH])
             made = [outline for revision in revisions for outline in cls._outlines(revision)]
-            cls.objects.bulk_create(made, ignore_conflicts=True)
+            Outline.objects.bulk_create(made, ignore_conflicts=True)
         return cls.objects.filter(revision__in=counted.values("submitted"))
 
     @classmethod

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import secrets
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import IO, Any
@@ -29,7 +29,6 @@ from annotator.models.songs import ORIGINAL, Audio
 
 #: The settings of a project that a release carries, besides its name, description and guidelines.
 RULES = ("levels", "vocabulary", "require_nesting", "require_labels")
-DEFAULT_SHARES = (80, 10, 10)
 MAX_AUTHORS = 200
 
 _SIGNATURES = {b"RIFF": ".wav", b"RF64": ".wav", b"fLaC": ".flac", b"OggS": ".ogg", b"FORM": ".aiff"}
@@ -69,6 +68,12 @@ class Release(models.Model):
         return "building" if self.job and not self.job.finished else "failed"
 
     @property
+    def empty_splits(self) -> list[str]:
+        """Those that were given a share but no song, for want of different artists."""
+        shares = zip(library.SPLITS, self.about.get("shares", ()), strict=False)
+        return [name for name, share in shares if share and self.counts.get(name) == 0]
+
+    @property
     def filename(self) -> str:
         return f"{self.about['slug']}-{self.version}.zip"
 
@@ -87,20 +92,29 @@ class Release(models.Model):
         proposals: bool = False,
         songs: Collection[int] | None = None,
         revisions: Collection[int] | None = None,
-        shares: Sequence[float] = DEFAULT_SHARES,
+        shares: Sequence[float] | None = None,
         reshuffle: bool = False,
         with_audio: bool = False,
     ) -> Release:
         """Fix what the release holds, now, and queue the building of its archive."""
         rules, today = {name: getattr(project, name) for name in RULES}, timezone.localdate().isoformat()
-        texts = (project.description, notes, project.guidelines, url)
-        about = library.About(project.slug, project.name, version, today, licence, tuple(authors), *texts, rules)
+        texts = (project.description, notes, project.guidelines, url, rules)
+        about = library.About(
+            project.slug,
+            project.name,
+            version,
+            today,
+            licence,
+            tuple(authors),
+            *texts,
+            **_draw(project, shares, reshuffle),
+        )
         names = project.releases.order_by("id").values_list("pseudonyms", flat=True)
         pseudonyms = freezing.Pseudonyms(pair for earlier in names for pair in earlier.items())
         chosen = freezing.choose(project, selection, proposals=proposals, songs=songs, revisions=revisions)
         if not (plan := freezing.plan(project, chosen, pseudonyms)):
             raise InputError("there is nothing to release: no song has a reading of the chosen kind")
-        _assign_splits(project, plan, shares, reshuffle)
+        _assign_splits(project, plan, about)
         with transaction.atomic():
             release = cls._begin(project, about, "build_release", by, pseudonyms=pseudonyms, with_audio=with_audio)
             release.keep(plan)
@@ -144,17 +158,17 @@ class Release(models.Model):
         }
         self.save(update_fields=["plan", "counts"])
 
-    def write(self, file: IO[bytes]) -> None:
+    def write(self, file: IO[bytes], progress: Callable[[float], None] | None = None) -> None:
         """Build the archive from the revisions. It is the same bytes every time."""
         record = library.Release(library.About.from_dict(self.about), tuple(freezing.entries(self.plan)))
-        library.write(record, file, recordings=_recording if self.with_audio else None)
+        library.write(record, file, recordings=_recording if self.with_audio else None, progress=progress)
 
-    def build(self) -> None:
+    def build(self, progress: Callable[[float], None]) -> None:
         """Put the archive in storage. `seal` then makes it the release."""
         self.path = self.path or _new_path(self.project)
         self.save(update_fields=["path"])
         with tempfile.TemporaryFile() as file:
-            self.write(file)
+            self.write(file, progress)
             default_storage.save(self.path, File(file))
 
     def checksum(self) -> None:
@@ -199,12 +213,21 @@ class Release(models.Model):
                 yield from (Annotation(song_id=song["id"], kind=k) for k in {r["kind"] for r in song["readings"]})
 
 
-def _assign_splits(project: Project, plan: freezing.Plan, shares: Sequence[float], reshuffle: bool) -> None:
-    """Songs stay on the side where the last release had them, so that results on the two can be compared."""
-    last = None if reshuffle else project.releases.exclude(sha256="").first()
-    kept = {song["name"]: song["split"] for song in last.plan} if last else {}
+def _draw(project: Project, shares: Sequence[float] | None, reshuffle: bool) -> dict[str, Any]:
+    """The shares and seed of the splits: the last release's, unless others are asked for."""
+    last = project.releases.exclude(sha256="").values_list("about", flat=True).first()
+    last = last or {"shares": library.SHARES, "seed": 0}
+    return {"shares": tuple(map(float, shares or last["shares"])), "seed": last["seed"] + reshuffle}
+
+
+def _assign_splits(project: Project, plan: freezing.Plan, about: library.About) -> None:
+    """Songs stay on the side where earlier releases had them, so that results on two versions can be compared."""
+    kept: dict[str, str] = {}
+    for earlier in project.releases.exclude(sha256="").order_by("id").defer("plan"):
+        if (tuple(earlier.about["shares"]), earlier.about["seed"]) == (about.shares, about.seed):
+            kept |= {song["name"]: song["split"] for song in earlier.plan}
     items = [Item(song["name"], song["artist"], song["audio"]) for song in plan]
-    sides = split(items, shares, seed=project.releases.count() if reshuffle else 0, kept=kept)
+    sides = split(items, about.shares, seed=about.seed, kept=kept)
     for song in plan:
         song["split"] = sides[song["name"]]
 

@@ -77,7 +77,9 @@ def _carry(
     """Carry the ground truth, the submitted revision and a later draft. Returns the first two with their successors."""
     message = f"Carried to another copy of the recording (confidence {alignment.confidence:.0%})"
     draft = annotation.head if annotation.head_id != annotation.submitted_id else None
-    counted = annotation.revisions.filter(pk__in=[truth, annotation.submitted_id]).order_by("number")
+    counted = annotation.revisions.filter(pk__in=[pk for pk in (truth, annotation.submitted_id) if pk]).order_by(
+        "number"
+    )
     pairs = [(old, annotation.amend(alignment.carry(old.structure), by=by, message=message)) for old in counted]
     if draft:
         annotation.revise(alignment.carry(draft.structure), base=annotation.number, by=by, message=message)

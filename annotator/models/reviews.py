@@ -72,8 +72,8 @@ class Review(models.Model):
     def approve_all(cls, annotations: AnnotationQuerySet, *, by: User) -> int:
         """Approve those that nobody has judged yet, except the reviewer's own."""
         revisions = annotations.filter(submitted__review=None).exclude(author=by).values_list("submitted", flat=True)
-        reviews = [cls(revision_id=pk, reviewer=by, verdict=Verdict.APPROVED) for pk in revisions]
-        return len(cls.objects.bulk_create(reviews, ignore_conflicts=True))
+        reviews = [Review(revision_id=pk, reviewer=by, verdict=Verdict.APPROVED) for pk in revisions]
+        return len(Review.objects.bulk_create(reviews, ignore_conflicts=True))
 
 
 def _submitted(annotation: Annotation, number: int) -> Revision:

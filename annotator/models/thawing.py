@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import orjson
 from django.conf import settings
@@ -69,7 +70,7 @@ def thaw(
     revisions = iter(_store(project, items, by, f"Imported from the release {release.version}"))
     plan = []
     for song, entry in zip(songs, record.entries, strict=True):
-        readings = [
+        readings: list[dict[str, Any]] = [
             {"id": next(revisions), "annotator": one.annotator, "kind": one.kind, "provenance": one.provenance}
             for one in entry.song.readings
         ]

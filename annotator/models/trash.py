@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
+from annotator.models.jobs import Job, Queue
 from annotator.models.projects import Project
 from annotator.models.songs import Audio, Song
 
 KEPT_DAYS = 30
+
+T = TypeVar("T", Song, Project)
 
 
 def purged_at(item: Song | Project) -> datetime | None:
@@ -40,11 +44,26 @@ def restore_songs(song: Song, *, together: bool, by: User | None) -> int:
     return len(ids)
 
 
+def _limit() -> datetime:
+    return timezone.now() - timedelta(days=KEPT_DAYS)
+
+
+def restorable(trashed: QuerySet[T]) -> QuerySet[T]:
+    """Whatever is past its time may already be half deleted, so it is no longer offered."""
+    return trashed.filter(deleted_at__gte=_limit())
+
+
+def expire(project: Project, *, by: User | None) -> None:
+    """End a project's time in the trash now. A job deletes it, since a large one takes a while."""
+    with transaction.atomic():
+        Project.with_deleted.filter(pk=project.pk, deleted_at__isnull=False).update(deleted_at=_limit())
+        Job.enqueue("purge_trash", Queue.ANALYSIS, by=by)
+
+
 def purge_expired() -> None:
-    limit = timezone.now() - timedelta(days=KEPT_DAYS)
-    for project in Project.with_deleted.filter(deleted_at__lt=limit):
-        purge_project(project)
-    for song in Song.with_deleted.filter(deleted_at__lt=limit, project__deleted_at=None).select_related("project"):
+    for project in Project.with_deleted.filter(deleted_at__lte=_limit()):
+        _purge_project(project)
+    for song in Song.with_deleted.filter(deleted_at__lte=_limit(), project__deleted_at=None).select_related("project"):
         purge_song(song, by=None)
 
 
@@ -58,22 +77,17 @@ def purge_song(song: Song, *, by: User | None) -> None:
     discard_audio(recordings)
 
 
-def purge_project(project: Project) -> None:
-    """Song by song, so that nobody's autosave waits for the whole project. It stops if the project is restored."""
-    trashed = Project.with_deleted.filter(pk=project.pk, deleted_at__isnull=False)
+def _purge_project(project: Project) -> None:
+    """Song by song, so that nobody's autosave waits for the whole project."""
     for song in Song.with_deleted.filter(project=project).only("audio"):
-        with transaction.atomic():
-            if not trashed.select_for_update().exists():
-                return
-            recordings = _delete(song)
-        discard_audio(recordings)
-    if trashed.delete()[0]:
-        _delete_folder(f"projects/{project.pk}")
+        discard_audio(_delete(song))
+    _delete_folder(f"projects/{project.pk}")
+    project.delete()
 
 
 def discard_audio(ids: Iterable[int | None]) -> None:
     """Delete those of the recordings that nothing uses any more. Projects may share one."""
-    for audio in Audio.objects.filter(pk__in=list(ids)):
+    for audio in Audio.objects.filter(pk__in=[pk for pk in ids if pk]):
         with suppress(ProtectedError), transaction.atomic():
             folder = audio.path("").rstrip("/")
             audio.delete()

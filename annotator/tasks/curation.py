@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from django.conf import settings
 
@@ -41,7 +41,7 @@ def outline_songs(job: Job) -> None:
 
 def build_release(job: Job) -> None:
     release = Release.objects.get(job=job)
-    release.build()
+    release.build(job.report)
     release.checksum()
     with job.finishing({"release": release.pk}):
         release.seal()
@@ -84,7 +84,7 @@ def _fingerprint(audio: Audio) -> np.ndarray:
     from analysis.audio.decode import decode
 
     with audio.open(ORIGINAL) as file:
-        return fingerprint(decode(file).samples)
+        return fingerprint(decode(cast("BinaryIO", file)).samples)
 
 
 def _discard_copy(job: Job) -> None:
@@ -99,6 +99,7 @@ JOBS = {
     "outline_songs": JobKind(outline_songs),
     "build_release": JobKind(build_release, on_failure=_discard_archive),
     "import_release": JobKind(import_release, on_failure=_discard_archive),
+    "purge_trash": JobKind(lambda job: trash.purge_expired()),
     "replace_audio": JobKind(replace_audio, on_failure=_discard_copy),
 }
 

@@ -32,7 +32,8 @@ def queue(request: Request, slug: str) -> HttpResponse:
     member = access.membership(request.user, slug, access.CURATORS)
     state = request.GET.get("state", "") if request.GET.get("state") in STATES else "waiting"
     lists = {name: Review.queue(member.project, request.user, name) for name in STATES}
-    page = page_of(request, lists[state].select_related("song", "author").annotate(**_STANDING))
+    shown = lists[state].annotate(revision=F("submitted__number"), answered=F("submitted__review__answered"))
+    page = page_of(request, shown.prefetch_related("song", "author"))
     context = {
         "project": member.project,
         "page": page,
@@ -41,9 +42,6 @@ def queue(request: Request, slug: str) -> HttpResponse:
         "states": [(name, page.paginator.count if name == state else found.count()) for name, found in lists.items()],
     }
     return render(request, "curation/queue.html", context)
-
-
-_STANDING = {"revision": F("submitted__number"), "answered": F("submitted__review__answered")}
 
 
 def review(request: Request, slug: str, pk: int) -> HttpResponse:

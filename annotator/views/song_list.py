@@ -45,7 +45,9 @@ def song_list(request: Request, slug: str) -> HttpResponse:
         "rows": [{"song": song, "mine": mine.get(song.pk), "readings": counts.get(song.pk, 0)} for song in page],
         "returned": request.user.annotations.counted().filter(RETURNED, song__project=member.project).count(),
         "actions": bulk.ACTIONS,
-        "merging": access.jobs(request.user).unfinished().filter(project=member.project, kind="merge_songs").first(),
+        "merging": access.jobs(request.user)
+        .filter(project=member.project, kind="merge_songs", finished_at=None)
+        .first(),
     }
     return render(request, "songs/list.html", search_context(member, found) | context)
 

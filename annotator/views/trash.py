@@ -13,12 +13,17 @@ from annotator.views.base import Request, page_of
 
 
 def contents(request: Request) -> HttpResponse:
-    page = page_of(request, access.trashed_songs(request.user).select_related("project").order_by("-deleted_at", "id"))
+    page = page_of(
+        request,
+        trash.restorable(access.trashed_songs(request.user)).select_related("project").order_by("-deleted_at", "id"),
+    )
     together = Counter(song.deleted_at for song in page)
     context = {
         "page": page,
         "songs": [(song, trash.purged_at(song), together.pop(song.deleted_at, 0) > 1) for song in page],
-        "projects": [(project, trash.purged_at(project)) for project in access.trashed_projects(request.user)],
+        "projects": [
+            (project, trash.purged_at(project)) for project in trash.restorable(access.trashed_projects(request.user))
+        ],
         "owned": set(access.projects(request.user, access.OWNERS).values_list("pk", flat=True)),
         "days": trash.KEPT_DAYS,
     }
@@ -27,7 +32,7 @@ def contents(request: Request) -> HttpResponse:
 
 @require_POST
 def song(request: Request, pk: int) -> HttpResponse:
-    found = get_object_or_404(access.trashed_songs(request.user), pk=pk)
+    found = get_object_or_404(trash.restorable(access.trashed_songs(request.user)), pk=pk)
     if "purge" in request.POST:
         access.membership(request.user, found.project, access.OWNERS)
         trash.purge_song(found, by=request.user)
@@ -40,10 +45,10 @@ def song(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def project(request: Request, slug: str) -> HttpResponse:
-    found = get_object_or_404(access.trashed_projects(request.user), slug=slug)
+    found = get_object_or_404(trash.restorable(access.trashed_projects(request.user)), slug=slug)
     if "purge" not in request.POST:
         found.untrash(by=request.user)
         return redirect(found)
-    trash.purge_project(found)
+    trash.expire(found, by=request.user)
     messages.success(request, f"“{found}” is deleted for good.")
     return redirect("trash")

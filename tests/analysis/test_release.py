@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.readings import CONSENSUS, Reading, SongReadings
-from analysis.release import About, Archive, Entry, Release, errata, is_release, write
+from analysis.release import About, Archive, Entry, Erratum, Release, errata, is_release, write, zipped
 from analysis.release.splits import Item, artists, split
 from analysis.structure import Boundary, Level, Segment, Structure
 from analysis.study.corpus import form as form_of
@@ -118,6 +118,20 @@ def test_a_changed_file_is_named(packed):
 def test_a_broken_archive_is_refused_with_the_cause(packed, change, message):
     with pytest.raises(InputError, match=message):
         Archive(repacked(files(packed) | change)).release()
+
+
+def test_an_unpacked_release_is_still_one(release, packed, tmp_path):
+    assert zipped(tmp_path) is None
+    zipfile.ZipFile(io.BytesIO(packed)).extractall(tmp_path)
+    with zipped(tmp_path) as file:
+        Archive(file).verify(2**20)
+        assert Archive(file).release() == release
+
+
+def test_errata_say_how_the_ground_truth_changed_when_it_is_another_reading():
+    song = entry("song", form("AB"), form("AC"))
+    old, new = (Release(ABOUT, (replace(song, truth=truth),)) for truth in (0, 1))
+    assert errata(old, new)[-1] == Erratum("song", "ground truth", "sections: segment at 0:10.000: B → C")
 
 
 def test_other_files_are_not_releases():

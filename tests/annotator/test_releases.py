@@ -122,6 +122,12 @@ def test_errata_hold_only_what_changed_since_pseudonyms_and_splits_are_kept(corp
     assert change in client.get(f"/projects/test/releases/{pk}/?since=1.0").text
 
 
+def test_other_shares_draw_new_splits_and_are_then_kept(corpus):
+    for version, options in (("1", {}), ("2", {"shares": [0, 0, 1]}), ("3", {})):
+        released(corpus, version, **options)
+    assert [one.counts["test"] for one in Release.objects.order_by("id")] == [0, 2, 2]
+
+
 def test_an_imported_release_loses_nothing(corpus):
     packed = released(corpus, proposals=True)
     imported = Release.objects.get(pk=receive(corpus, packed).json()["id"])

@@ -169,4 +169,6 @@ def test_a_project_can_be_restored_until_it_is_purged_with_its_releases(songs):
     assert client.delete("/api/v1/trash/projects/test/").status_code == 404
     client.delete("/api/v1/projects/test/")
     client.delete("/api/v1/trash/projects/test/")
+    assert client.post("/api/v1/trash/projects/test/restore/").status_code == 404
+    run_queued()
     assert (list(Project.with_deleted.all()), default_storage.exists(path)) == ([songs.elsewhere], False)

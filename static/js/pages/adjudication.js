@@ -113,10 +113,10 @@ function show() {
   if (lanesOf !== session.levelName) showLanes(session.levelName);
 }
 
-/** A pin for each open boundary of the selected level, and a band over the current disagreement. */
+/** A pin for each open boundary of the selected level, and for the current disagreement. */
 function marker(dispute, index) {
   const { time, end, level } = dispute;
-  if (index === current) return { time: end ? time : time - 1, end: end ?? time + 1, text: question(dispute) };
+  if (index === current) return { time, end: end ?? undefined, text: question(dispute) };
   return level === session.levelName && !end && !done.has(index) ? { time, text: question(dispute) } : [];
 }
 
