@@ -16,18 +16,15 @@ _REACH = 7.5
 
 
 class Contingency:
-    """`cells[k]` frames are in the reference's group `rows[k]` and the estimate's group `columns[k]`."""
+    """The frames in each group of the reference, of the estimate, and in `cells` of each two that overlap."""
 
     def __init__(self, reference: Runs, estimate: Runs) -> None:
         edges = merged_edges((reference, estimate))
-        width = int(estimate.groups.max(initial=0)) + 1
-        codes = reference.at(edges[:-1]) * width + estimate.at(edges[:-1])
+        codes = reference.at(edges[:-1]) << 32 | estimate.at(edges[:-1])
         used = distinct(codes)
-        self.rows, self.columns = np.divmod(used, width)
         self.cells = np.bincount(used.searchsorted(codes), edges[1:] - edges[:-1])
-        self.row_sums, self.column_sums = np.bincount(self.rows, self.cells), np.bincount(self.columns, self.cells)
-        self.reference_sizes = self.row_sums[self.row_sums > 0]
-        self.estimate_sizes = self.column_sums[self.column_sums > 0]
+        rows, columns = np.bincount(used >> 32, self.cells), np.bincount(used & 0xFFFFFFFF, self.cells)
+        self.reference_sizes, self.estimate_sizes = rows[rows > 0], columns[columns > 0]
         self.frames = int(edges[-1])
 
     @cached_property

@@ -29,9 +29,11 @@ def merged_edges(tracks: Sequence[Runs]) -> Integers:
 
 def distinct(values: NDArray) -> NDArray:
     """The values in order without repeats. On a few dozen items this takes a third of the time of `np.unique`."""
-    values = np.sort(values, axis=None)
-    keep = np.ones(len(values), bool)
-    keep[1:] = values[1:] != values[:-1]
+    values = values.flatten()
+    values.sort()
+    keep = np.empty(len(values), bool)
+    keep[:1] = True
+    np.not_equal(values[1:], values[:-1], out=keep[1:])
     return values[keep]
 
 

@@ -109,7 +109,7 @@ def _absences(
     elsewhere = {index: _other_level(name, time, readings[owner], readings[index]) for index in shared.keys() - cluster}
     if moved := {index: f"on {level}" for index, level in elsewhere.items() if level}:
         views = dict.fromkeys(cluster, f"on {name}") | moved
-        yield _split("level", name, start, end, "The same boundary, on another level", views)
+        yield _split("level", name, start, end, "The same boundary, but coarser in some readings than in others", views)
     if absent := {index: "no boundary" for index, level in elsewhere.items() if not level}:
         text = f"A boundary in {len(shared) - len(absent)} of {len(shared)} readings"
         yield _split("missing", name, start, end, text, dict.fromkeys([*cluster, *moved], "boundary") | absent)
@@ -168,7 +168,7 @@ def _grouping(
         }
         views = {index: "same" if a == b else "different" for index, (a, b) in labels.items() if a and b}
         if len(set(views.values())) > 1 and all(segments[index] != others[index] for index in views):
-            yield _split("grouping", name, start, end, f"A repeat of {clock(time)}, or something else", views)
+            yield _split("grouping", name, start, end, f"The same as {clock(time)} to some, but not to others", views)
             return
 
 

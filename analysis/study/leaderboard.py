@@ -15,6 +15,7 @@ from analysis.study.columns import Column, all_columns, headline
 from analysis.study.sample import Sample, ScoredSong
 from analysis.study.song_scores import FIRST_ALGORITHM, HUMANS
 from analysis.study.statistics import column_means, holm, numbers, summarise, wilcoxon
+from analysis.study.tables import ranked
 from analysis.study.variants import VARIANT_METRICS
 
 
@@ -69,6 +70,8 @@ def _board(sample: Sample, coverage: dict[str, dict[str, int]]) -> dict[str, Any
         }
         for name, table in tables.items()
     ]
+    if sample.columns[0].level:
+        entries = ranked({"entries": entries}, Column(sample.columns[0].level, "boundary_f_3"))
     return {
         "songs": len(sample.songs),
         "entries": entries,

@@ -22,7 +22,7 @@ section { margin-top: 2.25rem; break-inside: avoid; } .muted, small { opacity: 0
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid var(--line); text-align: left; }
 thead th { font-size: 0.85em; } tbody th, tfoot th { font-weight: 400; } tfoot { background: #8d8f9618; }
-.num { text-align: right; } td.num { white-space: nowrap; }
+.num { text-align: right; } td.num, .nowrap { white-space: nowrap; }
 .charts { display: flex; flex-wrap: wrap; gap: 0.5rem; } svg { max-width: 100%; height: auto; }
 """ + "".join(f".shade-{step} {{ background: {BLUE}{step * 16:02x}; }}" for step in range(SHADES + 1))
 
@@ -49,12 +49,18 @@ def fragment(block: Block, link: Link | None = None) -> str:
 
 def _table(table: Table, link: Link | None) -> str:
     head = "".join(
-        f'<th scope="col" class="{"num" * (place >= table.words)}">{escape(title)}</th>'
+        f'<th scope="col" class="{"num" * (place >= table.words)}">{_heading(title)}</th>'
         for place, title in enumerate(table.head)
     )
     rows, split = [_row(row, table.words, link) for row in table.rows], len(table.rows) - table.footer
     foot = f"<tfoot>{''.join(rows[split:])}</tfoot>" * bool(table.footer)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{''.join(rows[:split])}</tbody>{foot}</table>"
+
+
+def _heading(title: str) -> str:
+    """A title wraps before its bracket, and not within it."""
+    name, bracket, rest = map(escape, title.partition(" ("))
+    return f'{name} <span class="nowrap">({rest}</span>' if bracket else name
 
 
 def _row(cells: Sequence[Cell], words: int, link: Link | None) -> str:

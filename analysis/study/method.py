@@ -39,7 +39,7 @@ def _material(counts: dict[str, int], include_exposed: bool) -> list[str]:
 def _measures(protocol: Protocol) -> list[str]:
     *shorter, longest = (f"{tolerance:g}" for tolerance in protocol.tolerances)
     return [
-        "Each two annotations were aligned to one span, from the earlier start to the later end; an annotation that "
+        "Each pair of annotations was aligned to one span, from the earlier start to the later end; an annotation that "
         f"stopped more than {EDGE:g} s short of it was padded with unannotated time.",
         f"Boundaries were matched one to one within {', '.join(shorter)} and {longest} s, not counting the start and "
         "end of the song except in the scores marked MIREX.",
@@ -56,8 +56,8 @@ def _statistics(report: dict[str, Any]) -> list[str]:
         f"percentiles of {RESAMPLES:,} bootstrap resamples of the songs (seed {report['seed']}).",
         f"The baselines are one section, a regular grid of about {COARSE_STEP:g} s ({FINE_STEP:g} s on finer levels), "
         "and the annotation of another song stretched to the same length.",
-        "Each algorithm was scored by its mean over a song's annotators, on the songs for which all algorithms in its "
-        "table gave output; differences were tested with two-sided Wilcoxon signed-rank tests over songs, with Holm's "
+        "Each algorithm was scored by its mean over a song’s annotators, on the songs for which all algorithms in its "
+        "table gave output; differences were tested with two-sided Wilcoxon signed-rank tests over songs, with Holm’s "
         "correction within each measure." * bool(report["leaderboards"]),
     ]
 

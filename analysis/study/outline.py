@@ -63,6 +63,8 @@ def _board(report: dict[str, Any], board: dict[str, Any], full: bool) -> Iterato
     if full:
         yield tables.tests(board, Column("", "l_measure"), protocol)
     yield tables.board_variants(board)
+    if not board["songs"]:
+        yield tables.never_scored(board)
 
 
 def scored_levels(board: dict[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import Structure
 from analysis.study.agreement import MAX_PEERS, compared_pairs, pair_agreement
 from analysis.study.baselines import BASELINES
-from analysis.study.columns import Column, mean_scores
+from analysis.study.columns import HEADLINE, Column, mean_scores
 from analysis.study.song_scores import Scorer, baseline_scores, best_variants, is_exposed, of_kind
 from analysis.study.statistics import mean
 from analysis.study.tables import YARDSTICKS, Cell, Table, best_of_variants, level_columns, number, titles
@@ -27,8 +27,12 @@ def song_report(
     score: Scorer,
     *,
     include_exposed: bool,
+    brief: bool = False,
 ) -> dict[str, Any]:
-    """Every pair is listed. One that is not `counted` holds work made after seeing another, and enters no mean."""
+    """Every pair is listed. One that is not `counted` holds work made after seeing another, and enters no mean.
+
+    If `brief`, the baselines get the headline measures only.
+    """
     humans, algorithms = of_kind(readings, HUMAN), of_kind(readings, ALGORITHM)
     humans.sort(key=lambda human: is_exposed(human) and not include_exposed)
     counted = [human for human in humans if include_exposed or not is_exposed(human)]
@@ -44,7 +48,7 @@ def song_report(
 
     between = [pair(i, humans[j]) for i, j in compared_pairs(len(humans))]
     against = [[pair(i, algorithm) for i in range(len(humans[: MAX_PEERS + 1]))] for algorithm in algorithms]
-    made = baseline_scores([human.structure for human in references], unrelated, protocol)
+    made = baseline_scores([human.structure for human in references], unrelated, protocol, HEADLINE if brief else None)
     return {
         **mean_scores([each for each in between if each["counted"]]),
         "agreement": mean(pair_agreement(each) for each in between if each["counted"]),
@@ -64,7 +68,7 @@ def overview(report: dict[str, Any], level: str, protocol: Protocol) -> Table:
     footer = [(YARDSTICKS[name], row) for name, row in report["baselines"].items() if rows and level in row["levels"]]
     columns = level_columns(mean_scores([scores for _, scores in (*rows, *footer)]), level)
     cells = [[Cell(name), *_cells(scores, columns)] for name, scores in (*rows, *footer)]
-    note = "An algorithm’s score is its mean over the annotators. The baselines below it were made without listening."
+    note = "An algorithm’s score is its mean over the annotators. The shaded rows are baselines."
     return Table(f"Scores on {level}", note, ["Who", *titles(columns, protocol)], cells, 1, len(footer))
 
 

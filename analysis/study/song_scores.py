@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -78,9 +78,10 @@ def score_song(
     levels = tuple(dict.fromkeys(name for structure in structures for name in structure.names))
     columns, references = all_columns(levels, protocol), humans[: MAX_PEERS + 1]
     between = [score(humans[i], humans[j]) for i, j in pairs]
+    compared = structures[: MAX_PEERS + 1] if pairs or algorithms else []
     rows = [
         between,
-        *baseline_scores(structures[: MAX_PEERS + 1] if pairs or algorithms else [], unrelated, protocol),
+        *baseline_scores(compared, unrelated, protocol, _measures(protocol, not algorithms, False)),
         *([score(human, algorithm) for human in references] for algorithm in algorithms),
     ]
     functions = [level for structure in structures if (level := structure.get(FUNCTIONS))]
@@ -111,13 +112,13 @@ def is_exposed(reading: Reading) -> bool:
 
 
 def baseline_scores(
-    references: Sequence[Structure], unrelated: Structure | None, protocol: Protocol
+    references: Sequence[Structure], unrelated: Structure | None, protocol: Protocol, only: Container[str] | None
 ) -> list[list[Scores]]:
     """Each baseline against each reference."""
     if not references:
         return [[] for _ in BASELINES]
     made = baselines(references, unrelated).values()
-    return [[compare(reference, baseline, protocol) for reference in references] for baseline in made]
+    return [[compare(reference, baseline, protocol, only=only) for reference in references] for baseline in made]
 
 
 def best_variants(

@@ -129,13 +129,18 @@ def habits(level: str, annotators: Iterable[dict[str, Any]], shown: Names = _SAM
 
 def matrix(report: dict[str, Any], column: Column, shown: Names = _SAME) -> Table:
     names, cells = report["matrix"]["annotators"], {}
-    for pair in report["matrix"]["pairs"]:
-        cell = Cell(number(column.of(pair)), f"({pair['songs']:,})", shade=column.of(pair))
+    values = [column.of(pair) for pair in report["matrix"]["pairs"]]
+    defined = [value for value in values if value is not None]
+    highest = max(defined, default=1)
+    lowest = min([*defined, highest - 0.2])
+    for pair, value in zip(report["matrix"]["pairs"], values, strict=True):
+        shade = None if value is None else 0.1 + 0.9 * (value - lowest) / (highest - lowest)
+        cell = Cell(number(value), f"({pair['songs']:,})", shade=shade)
         cells[pair["first"], pair["second"]] = cells[pair["second"], pair["first"]] = cell
     head = [shown.get(name, name) for name in names]
     rows = [[Cell(shown.get(name, name)), *(cells.get((name, other), Cell()) for other in names)] for name in names]
     note = f"{column.title(protocol_of(report))}: the mean, and in brackets the songs that the two share."
-    if len(names) < report["counts"]["annotators"]:
+    if len(names) < len(report["annotators"]):
         note += f" These are the {len(names)} annotators with the most songs."
     return Table("Who agrees with whom", note, ["Annotator", *head], rows)
 
@@ -147,7 +152,7 @@ def breakdown(report: dict[str, Any], level: str, name: str) -> Table:
         for group in report["breakdowns"][name]
     ]
     head = [name, "Songs", *titles(columns, protocol_of(report))]
-    return Table(f"Agreement on {level} by {name}", "Means over each group's songs, with 95% intervals.", head, rows)
+    return Table(f"Agreement on {level} by {name}", "Means over each group’s songs, with 95% intervals.", head, rows)
 
 
 def confusion(functions: dict[str, Any]) -> Table:
@@ -157,7 +162,7 @@ def confusion(functions: dict[str, Any]) -> Table:
     ]
     alpha = estimate(functions["alpha"])
     note = (
-        "Of the time that one annotator gave the row's label, the share that another gave the column's. "
+        "Of the time that one annotator gave the row’s label, the share that another gave the column’s. "
         f"Krippendorff’s alpha over all songs together: {f'{alpha.text} {alpha.detail}'.strip()}."
     )
     return Table("Which functions are confused", note, ["Label", *functions["labels"]], rows)
@@ -175,18 +180,22 @@ def leaderboard(board: dict[str, Any], level: str, by: Column, protocol: Protoco
     def scores(row: Scores) -> list[Cell]:
         return [estimate(column.of(row), strong=column == by) for column in columns]
 
+    def name(text: str, row: Scores) -> Cell:
+        songs = by.of(row)["songs"]
+        return Cell(text, f"({counted(songs, 'song')})" * (songs < board["songs"]))
+
     rows = [
-        [Cell(entry["name"]), *scores(entry), Cell(f"{entry['failed']:,}"), Cell(f"{entry['not_run']:,}")]
+        [name(entry["name"], entry), *scores(entry), Cell(f"{entry['failed']:,}"), Cell(f"{entry['not_run']:,}")]
         for entry in ranked(board, by)
     ]
     spreads = [column.of(board["human_distributions"]) for column in columns]
     halves = [Cell("–".join(map(number, each["quartiles"][::2])) if each else UNDEFINED) for each in spreads]
     footer = [
-        [Cell("Annotators, against each other"), *scores(board["humans"])],
+        [name("Annotators, against each other", board["humans"]), *scores(board["humans"])],
         [Cell("Annotators, middle half of songs"), *halves],
-        *([Cell(YARDSTICKS[name]), *scores(row)] for name, row in board["baselines"].items()),
+        *([name(YARDSTICKS[key], row), *scores(row)] for key, row in board["baselines"].items()),
     ]
-    note = f"On the same {counted(board['songs'], 'song')}, with 95% intervals. Ranked by: {by.title(protocol)}."
+    note = f"On the same {counted(board['songs'], 'song')}, with 95% intervals, in the order of the bold column."
     head = ["Algorithm", *titles(columns, protocol), "Failed", "Not run"]
     return Table(
         f"Leaderboard on {level}", note, head, rows + [[*row, Cell(), Cell()] for row in footer], 1, len(footer)
@@ -225,3 +234,10 @@ def best_of_variants(rows: dict[str, list[Cell]]) -> Table:
     note = "The best score against any variant of each reference. It rises with the number of variants alone."
     head = ["Estimate", *(METRICS[name].title for name in VARIANT_METRICS)]
     return Table("Best of SegmXML variants", note, head, [[Cell(name), *cells] for name, cells in rows.items()])
+
+
+def never_scored(board: dict[str, Any]) -> Table:
+    rows = [[Cell(entry["name"]), Cell(f"{entry['failed']:,}")] for entry in board["entries"]]
+    return Table(
+        "Not ranked", "These algorithms failed on every song that they were run on.", ["Algorithm", "Failed"], rows
+    )

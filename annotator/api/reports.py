@@ -61,7 +61,7 @@ _RESULT = {(200, "application/json"): OpenApiTypes.OBJECT, (202, "application/js
 def _send(report: Report, *, file: str | None = None, keys: tuple[str, ...] = ()) -> HttpResponseBase:
     """202 until there is a result. A large project's live report may lag, and then says `"current": false`."""
     report.refresh()
-    if report.data is None:
+    if report.finished_at is None:
         return Response(ReportSerializer(report).data, status=202)
     result = report.result
     if file:

@@ -29,6 +29,8 @@ from annotator.models.uploads import failures
 
 #: A request computes a report itself if the project has at most so many songs and it takes at most so many seconds.
 SMALL_PROJECT, PATIENCE = 2000, 2.0
+#: Songs enough for a preview.
+PREVIEW = 50
 #: A report whose job failed is tried again after this long.
 RETRY = timedelta(minutes=1)
 
@@ -130,7 +132,12 @@ class Report(models.Model):
     def selection(self) -> Selection:
         if self.frozen is None:
             return Selection.now(self.project, self.settings)
-        return Selection(self.project, self.settings, **orjson.loads(self.frozen))
+        frozen, kept = (
+            orjson.loads(self.frozen),
+            set(Song.with_deleted.filter(project=self.project).values_list("pk", flat=True)),
+        )
+        songs = [song for song in frozen["songs"] if song[0] in kept]
+        return Selection(self.project, self.settings, songs, frozen["exposed"])
 
     def refresh(self) -> None:
         """Bring the report up to date: at once if that is quick, otherwise in the background."""
@@ -158,6 +165,7 @@ class Report(models.Model):
             left -= selection.score(batch, lambda: time.monotonic() < deadline)
             self._write(progress=1 - left / len(selection.songs))
             if left and time.monotonic() >= deadline:
+                self._preview(selection, len(selection.songs) - left)
                 return False
         if (result := selection.report()) is None:
             return False
@@ -165,6 +173,12 @@ class Report(models.Model):
         if not self.project.reports.saved().filter(finished_at=None).exists() and not self.name:
             selection.drop_superseded()
         return True
+
+    def _preview(self, selection: Selection, scored: int) -> None:
+        """Give a live report that has nothing to show yet a first result, on a sample of the songs."""
+        if scored >= PREVIEW and (empty := Report.objects.filter(pk=self.pk, name="", data=None)).exists():
+            self.data = orjson.dumps(selection.report(preview=True))
+            empty.update(data=self.data)
 
     def _write(self, **fields: Any) -> None:
         """Does nothing to a report that has been deleted meanwhile, or to a saved one that is finished."""

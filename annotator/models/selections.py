@@ -106,8 +106,10 @@ class Selection:
         return SongScore.objects.filter(song__project=self.project)
 
     def unscored(self) -> list[Chosen]:
+        """In random order, so that the first ones are a fair sample."""
         stored = set(self._stored().values_list("fingerprint", flat=True))
-        return [song for song in self.songs if self.fingerprints[song.song] not in stored]
+        waiting = [song for song in self.songs if self.fingerprints[song.song] not in stored]
+        return sorted(waiting, key=lambda song: self.fingerprints[song.song])
 
     def score(self, songs: Sequence[Chosen], go_on: Callable[[], bool]) -> int:
         """Score and store a batch, or as much of it as `go_on` allows. Returns how many songs that was."""
@@ -127,10 +129,10 @@ class Selection:
             SongScore.objects.bulk_create(rows, ignore_conflicts=True)
         return len(rows)
 
-    def report(self) -> dict[str, Any] | None:
-        """None if some song's scores are missing."""
+    def report(self, *, preview: bool = False) -> dict[str, Any] | None:
+        """None if some song's scores are missing, unless this is a `preview` on the songs that have them."""
         scored, settings = list(self._scored()), self.settings
-        if len(scored) < len(self.songs):
+        if len(scored) < len(self.songs) and not preview:
             return None
         return assemble(
             scored, settings.protocol, settings.seed, exposed=self.exposed, include_exposed=settings.include_exposed
@@ -177,7 +179,7 @@ def unrelated_to(song: Song, settings: Settings) -> Structure | None:
 
 
 def song_scores(
-    song: Song, named: Sequence[tuple[str, Annotation]], settings: Settings, *, unrelated: bool
+    song: Song, named: Sequence[tuple[str, Annotation]], settings: Settings, *, unrelated: bool, brief: bool = False
 ) -> dict[str, Any]:
     """`song_report` on these annotations of the song, under the names given."""
     readings = [
@@ -185,7 +187,9 @@ def song_scores(
     ]
     scorer = Scorer((reading.provenance["revision"] for reading in readings), settings.protocol)
     other = unrelated_to(song, settings) if unrelated and len(readings) > 1 else None
-    report = song_report(readings, other, settings.protocol, scorer, include_exposed=settings.include_exposed)
+    report = song_report(
+        readings, other, settings.protocol, scorer, include_exposed=settings.include_exposed, brief=brief
+    )
     scorer.save()
     return report
 

@@ -77,7 +77,7 @@ def _results(request: Request, member: Membership, result: dict[str, Any], view:
     if not levels:
         return context
     level = name if (name := request.GET.get("level", "")) in levels else levels[0]
-    scores = next(board["humans"] for board in boards if level in board["humans"]["levels"]) if boards else result
+    scores = next(board["humans"] for board in boards if level in scored_levels(board)) if boards else result
     columns = {column.metric: column for column in tables.level_columns(scores, level)}
     column = columns.get(request.GET.get("measure", ""), columns["boundary_f_3"])
     choices = Choices(request, member, level, column)
@@ -133,7 +133,7 @@ def _leaderboard(result: dict[str, Any], choices: Choices) -> list[Block]:
             tables.tests(board, choices.column, protocol),
             tables.board_variants(board),
         ]
-    return blocks
+    return blocks + [tables.never_scored(board) for board in result["leaderboards"] if not board["songs"]]
 
 
 VIEWS: dict[str, tuple[str, Callable[[dict[str, Any], Choices], list[Block]]]] = {

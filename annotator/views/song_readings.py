@@ -27,7 +27,7 @@ def song(request: Request, pk: int) -> HttpResponse:
     shown = sorted(access.readings(request.user, song), key=lambda annotation: _ORDER[Kind(annotation.kind)])
     named = [(access.display_name(member, annotation), annotation) for annotation in shown]
     chosen = to_explain(shown, request.GET.getlist("compare"))
-    scores = song_scores(song, named, settings, unrelated=member.role in access.READERS)
+    scores = song_scores(song, named, settings, unrelated=member.role in access.READERS, brief=True)
     found = disagreements([annotation.reading().structure for annotation in chosen], settings.protocol)
     names = [access.display_name(member, annotation) for annotation in chosen]
     levels = dict.fromkeys(name for annotation in shown for name in annotation.reading().structure.names)

@@ -16,7 +16,7 @@ from analysis.study.report import study
 from annotator.models import Annotation, Exposure, Job, Song
 from annotator.models.reports import Report
 from annotator.models.scores import Score, SongScore
-from annotator.tasks.runner import run_queued
+from annotator.tasks.runner import run, run_queued
 from annotator.views.agreement import VIEWS
 from tests.world import client_for, form
 
@@ -136,6 +136,10 @@ def test_a_large_project_is_scored_in_the_background_in_slices(studied, monkeypa
     monkeypatch.setattr("annotator.tasks.scores.SLICE", 0)
     assert studied.client.get(API).status_code == 202
     assert "Scoring the songs" in studied.client.get(PAGE).text
+    monkeypatch.setattr("annotator.models.reports.PREVIEW", 1)
+    run(Job.objects.get(kind="compute_report").pk)
+    assert "A preview on 1 of the songs" in studied.client.get(PAGE).text
+    assert studied.client.get(API, {"file": "summary.csv"}).status_code == 202
     run_queued()
     assert Job.objects.filter(kind="compute_report", state="done").count() == 3
     assert studied.client.get(API).json()["current"]
