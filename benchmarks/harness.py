@@ -104,10 +104,13 @@ class Installation:
     def run(self, *arguments: object) -> str:
         return _output(self.attempt(*arguments))
 
-    def seed(self, **options: object) -> dict[str, Any]:
-        """Fill the installation with `benchmarks.seeding`, and return what it says of it."""
+    def script(self, module: str, **options: object) -> Any:
+        """Run a module of this package inside the installation, and return the JSON that it prints."""
         flags = [f"--{name}={value}" for name, value in options.items()]
-        return json.loads(_output(self._python("-m", "benchmarks.seeding", *flags)))
+        return json.loads(_output(self._python("-m", f"benchmarks.{module}", *flags)))
+
+    def seed(self, **options: object) -> dict[str, Any]:
+        return self.script("seeding", **options)
 
     def start(self, *arguments: object) -> subprocess.Popen[str]:
         """Start `serve` or `worker`, and wait until it says that it is running."""

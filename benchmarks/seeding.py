@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from annotator import installation
@@ -70,13 +71,17 @@ def seed(songs: int, readings: int, annotators: int) -> dict[str, Any]:
         return {"owner": log_in(owner), "songs": [song.pk for song in made], "annotators": people}
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("songs", "readings", "annotators"):
+def main(work: Callable[..., object], *numbers: str) -> None:
+    parser = argparse.ArgumentParser()
+    for name in numbers:
         parser.add_argument(f"--{name}", type=int, default=0)
     options = vars(parser.parse_args())
     if "SONGFORM_DATA_DIR" not in os.environ:
         parser.error("set SONGFORM_DATA_DIR to a folder that can be thrown away")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
     installation.prepare()
-    print(json.dumps(seed(**options)))
+    print(json.dumps(work(**options)))
+
+
+if __name__ == "__main__":
+    main(seed, "songs", "readings", "annotators")

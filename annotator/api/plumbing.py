@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import orjson
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from rest_framework import exceptions, negotiation, pagination, parsers
 from rest_framework.response import Response
 
@@ -20,16 +21,12 @@ class Pagination(pagination.PageNumberPagination):
     max_page_size = 1000
 
 
-class TooLarge(exceptions.APIException):
-    status_code = 413
-
-
 class BoundedJSONParser(parsers.JSONParser):
     def parse(self, stream: IO[bytes], media_type: str | None = None, parser_context: Any = None) -> Any:
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         body = stream.read(limit + 1)
         if len(body) > limit:
-            raise TooLarge(f"The request is larger than {limit // 2**20} MB.")
+            raise RequestDataTooBig
         try:
             return orjson.loads(body)
         except orjson.JSONDecodeError as error:
@@ -46,9 +43,18 @@ class AnyAccept(negotiation.DefaultContentNegotiation):
             return renderers[0], renderers[0].media_type
 
 
+def _limits() -> str:
+    return (
+        f"A request may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB besides its files, "
+        f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields and {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files."
+    )
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # It imports this module through the settings.
 
+    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        return Response({"detail": _limits()}, status=413)
     if isinstance(error, StaleBase):
         newer = error.newer
         found = {"number": newer.number, "structure": newer.data} if newer else {"number": 0, "structure": None}

@@ -1,0 +1,22 @@
+"""The role table as a list of requests that succeed, for whatever must cover every URL."""
+
+from django.urls import reverse
+
+from tests.annotator.roles import analysis, campaigns, core, curation, editor, files, studies
+from tests.world import client_for
+
+ROWS = [row for area in (core, editor, files, studies, analysis, curation, campaigns) for row in area.ROWS]
+
+
+def someone_allowed(row):
+    return next(role for role in ("owner", "annotator", *sorted(row.allowed)) if role in row.allowed)
+
+
+def prepared(world, row, role=None):
+    """Make what the row needs, and return a function that does nothing but send its request."""
+    world.actor = getattr(world, role or someone_allowed(row), None)
+    url, data = reverse(row.name, args=row.args(world)), row.data(world)
+    send = getattr(client_for(world.actor), row.method.lower())
+    as_json = url.startswith("/api/") and not any(hasattr(value, "read") for value in data.values())
+    options = {} if row.method in ("GET", "HEAD") else {"format": "json" if as_json else "multipart"}
+    return lambda: send(url, data, **options)
