@@ -2,24 +2,10 @@
 
 import pytest
 from django.db import transaction
-from django.urls import reverse
 
 from annotator.urls import AREAS
-from tests.annotator.roles import analysis, campaigns, core, curation, editor, files, studies
 from tests.annotator.roles.table import EVERYONE
-from tests.world import client_for
-
-ROWS = [row for area in (core, editor, files, studies, analysis, curation, campaigns) for row in area.ROWS]
-
-
-def attempt(world, row, role):
-    world.actor = getattr(world, role, None)
-    url, data = reverse(row.name, args=row.args(world)), row.data(world)
-    send = getattr(client_for(world.actor), row.method.lower())
-    if row.method in ("GET", "HEAD"):
-        return send(url, data)
-    as_json = url.startswith("/api/") and not any(hasattr(value, "read") for value in data.values())
-    return send(url, data, format="json" if as_json else "multipart")
+from tests.annotator.trying import ROWS, prepared
 
 
 def refused(response):
@@ -31,7 +17,7 @@ def test_only_the_listed_roles_are_let_in(world, row):
     let_in = set()
     for role in sorted(EVERYONE):
         with transaction.atomic():
-            response = attempt(world, row, role)
+            response = prepared(world, row, role)()
             assert response.status_code < 500
             assert response.status_code != 405
             if not refused(response):

@@ -16,7 +16,9 @@ class Command(SongformCommand):
         if not os.environ.get("SONGFORM_DATA_DIR"):
             # Apart from the real installation, unless its folder is asked for.
             os.environ["SONGFORM_DATA_DIR"] = f"{installation.data_dir()}-demo"
-            os.environ.update(DATABASE_URL="", CELERY_BROKER_URL="", SONGFORM_URL="")
+            os.environ.update(
+                DATABASE_URL="", CELERY_BROKER_URL="", SONGFORM_URL="", SONGFORM_FILES_DIR="", SONGFORM_S3_BUCKET=""
+            )
         listener = serving.listen("127.0.0.1", port)
         self.stderr.write("Preparing the demo…", style_func=str)
         installation.prepare()
