@@ -7,8 +7,6 @@ participation, which opens their own assignments and nothing else. They are neve
 nothing but the music itself can tell them which songs are gold.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any

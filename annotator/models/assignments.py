@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import count
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Exists, F, Func, OuterRef, Q, Subquery
@@ -177,7 +178,7 @@ def _free_slot(entry: Entry, participant: Participant) -> int:
     return next(slot for slot in count() if slot not in taken)
 
 
-def with_room(campaign: Campaign, entries: models.QuerySet[Entry]) -> models.QuerySet[Entry]:
+def with_room(campaign: Campaign, entries: models.QuerySet[Entry]) -> models.QuerySet[Any]:
     """Adds `wanted`, `filled` (submitted or leased) and `room`, which is their difference."""
     filling = Assignment.objects.filter(entry=OuterRef("pk")).filling().order_by()
     filled = Subquery(filling.values(n=Func("pk", function="COUNT", output_field=models.IntegerField())))

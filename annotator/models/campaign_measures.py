@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
+from django.db.models import Q
 
 from analysis.structure import Structure
 from analysis.study import quality
@@ -80,9 +81,16 @@ class Pending(NamedTuple):
         return [work.revision, work.proposal_revision, self.references, [peer.revision for peer in self.peers]]
 
 
-def submitted_work(campaign: Campaign) -> list[Work]:
+def pass_marks(campaign: Campaign) -> quality.PassMarks:
+    gold, experts = campaign.entries.filter(use=Use.GOLD).values("song"), defaultdict(list)
+    for reference in campaign.references().filter(song__in=gold, kind=Kind.HUMAN).select_related("submitted"):
+        experts[reference.song_id].append(reference.reading().structure)
+    return quality.PassMarks.for_songs(experts.values())
+
+
+def submitted_work(campaign: Campaign, *which: Q) -> list[Work]:
     rows = Assignment.objects.filter(participant__campaign=campaign, practice=False, entry__song__deleted_at=None)
-    return list(map(Work._make, rows.submitted().values_list(*_COLUMNS)))
+    return list(map(Work._make, rows.filter(*which).submitted().values_list(*_COLUMNS)))
 
 
 def pending(campaign: Campaign, work: Sequence[Work]) -> list[Pending]:

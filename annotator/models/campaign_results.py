@@ -11,13 +11,14 @@ from math import ceil
 from statistics import median
 from typing import Any
 
+from django.db.models import Q
+
 from analysis.formats.safe import csv_bytes
 from analysis.study import quality
 from analysis.study.conditions import Observation, contrast
 from analysis.study.statistics import bootstrap, mean
-from annotator.models.annotations import Kind
 from annotator.models.assignments import settle, with_room
-from annotator.models.campaign_measures import Work, measure, pending, submitted_work
+from annotator.models.campaign_measures import Work, measure, pass_marks, pending, submitted_work
 from annotator.models.campaigns import FACTORS, Campaign, Use
 from annotator.models.jobs import Job, Queue
 from annotator.models.participants import Decision, Participant
@@ -48,7 +49,19 @@ class Record:
 
     participant: Participant
     work: list[Work]
-    flags: list[quality.Flag]
+    marks: quality.PassMarks
+
+    @classmethod
+    def of(cls, participant: Participant) -> Record:
+        """Reads no more of the campaign than the participant's own songs."""
+        campaign, shared = participant.campaign, participant.assignments.exclude(entry__use=Use.GOLD).values("entry")
+        work = submitted_work(campaign, Q(participant=participant) | Q(entry__in=shared))
+        measure(pending(campaign, work))
+        return cls(participant, [item for item in work if item.participant == participant.pk], pass_marks(campaign))
+
+    @cached_property
+    def flags(self) -> list[quality.Flag]:
+        return quality.flags([work.evidence for work in self.work], self.marks)
 
     @property
     def status(self) -> str:
@@ -99,11 +112,7 @@ class Results:
 
     @cached_property
     def marks(self) -> quality.PassMarks:
-        gold = self.campaign.entries.filter(use=Use.GOLD).values("song")
-        experts = defaultdict(list)
-        for reference in self.campaign.references().filter(song__in=gold, kind=Kind.HUMAN).select_related("submitted"):
-            experts[reference.song_id].append(reference.reading().structure)
-        return quality.PassMarks.for_songs(experts.values())
+        return pass_marks(self.campaign)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -111,12 +120,9 @@ class Results:
         for item in self.work:
             work[item.participant].append(item)
         return [
-            Record(person, work[person.pk], quality.flags([item.evidence for item in work[person.pk]], self.marks))
+            Record(person, work[person.pk], self.marks)
             for person in self.campaign.participants.select_related("member__user").prefetch_related("consent")
         ]
-
-    def record(self, participant: Participant) -> Record:
-        return next(record for record in self.records if record.participant == participant)
 
     def progress(self) -> dict[str, Any]:
         campaign = self.campaign

@@ -194,7 +194,7 @@ class Participant(models.Model):
             self.set_aside += work.filter(excluded=False).values_list("pk", flat=True)
         if self.set_aside:
             work.filter(pk__in=self.set_aside).update(excluded=decision == Decision.EXCLUDED)
-            Song.with_deleted.filter(pk__in=work.values("song")).readings_changed()  # type: ignore[attr-defined]
+            Song.with_deleted.filter(pk__in=work.values("song")).readings_changed()
         self.decision, self.note = decision, note
         self.set_aside = self.set_aside if self.excluded else []
         self.save(update_fields=["decision", "note", "set_aside"])
@@ -212,6 +212,6 @@ class Participant(models.Model):
         Annotation.objects.filter(Q(author=user) | Q(provenance__boundaries_of=str(self)), song__in=songs).delete()
         campaign.project.activity.filter(Q(actor=user) | Q(text__contains=str(self))).delete()
         user.delete()
-        Song.with_deleted.filter(pk__in=songs).readings_changed()  # type: ignore[attr-defined]
+        Song.with_deleted.filter(pk__in=songs).readings_changed()
         Campaign.objects.filter(pk=campaign.pk).update(withdrawals=F("withdrawals") + 1)
         Activity.record(campaign.project, None, f"deleted a withdrawn participant’s data from “{campaign}”")

@@ -64,7 +64,7 @@ def dashboard(request: Request, slug: str, pk: int) -> HttpResponse:
         "progress": results.progress(),
         "charts": _charts(results),
         "advice": _advice(campaign),
-        "page": page_of(request, _matching(results.records, request.GET.get("q", ""), owner=owner)),
+        "page": page_of(request, _matching(results.records, request.GET.get("q", ""), owner=owner), size=25),
         "links": [(link, providers.entry_address(link, request)) for link in campaign.links.all() if owner],
         "link_form": LinkForm(),
         "files": {name: file for name, file in FILES.items() if owner or not file.identifies},
@@ -90,13 +90,11 @@ def participant(request: Request, slug: str, pk: int, person: int) -> HttpRespon
         found.decide(by=request.user, **form.cleaned_data)
         messages.success(request, f"{found} is {found.decision}.")
         return redirect(campaign)
-    results = Results(campaign, wait=False)
     context = {
         "project": campaign.project,
         "campaign": campaign,
-        "results": results,
         "person": found,
-        "record": results.record(found),
+        "record": Record.of(found),
         "personal_link": request.build_absolute_uri(reverse("resume", args=[found.key])),
     }
     return render(request, "campaigns/participant.html", context)

@@ -6,11 +6,9 @@ from typing import Any
 
 import numpy as np
 from django.contrib import messages
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from analysis.structure import Structure
@@ -22,6 +20,7 @@ from annotator.models.campaigns import Use
 from annotator.models.participants import Participant
 from annotator.views.base import posted
 from annotator.views.editor import own_config
+from annotator.views.joining import participant_page
 
 _RATE = 16_000
 
@@ -36,8 +35,7 @@ def _page(request: HttpRequest, name: str, participant: Participant, **context: 
     return render(request, f"crowd/{name}.html", common | context)
 
 
-@login_not_required
-@never_cache
+@participant_page
 def study(request: HttpRequest, pk: int) -> HttpResponse:
     """Whatever the participant has to do next."""
     participant = access.participant(request.session, pk)
@@ -75,8 +73,7 @@ def _sound(request: HttpRequest, participant: Participant) -> HttpResponse:
     return redirect("study", participant.campaign_id)
 
 
-@login_not_required
-@never_cache
+@participant_page
 def beeps(request: HttpRequest, pk: int) -> HttpResponse:
     """Four seconds, however many beeps they hold."""
     count, time = access.participant(request.session, pk).beeps, np.arange(4 * _RATE) / _RATE
@@ -89,7 +86,7 @@ def beeps(request: HttpRequest, pk: int) -> HttpResponse:
     return HttpResponse(sound.getvalue(), content_type="audio/wav")
 
 
-@login_not_required
+@participant_page
 @require_POST
 def next_task(request: HttpRequest, pk: int) -> HttpResponse:
     participant = access.participant(request.session, pk)
@@ -107,8 +104,7 @@ def _media(assignment: Assignment) -> dict[str, str | None]:
     return {name: reverse(f"api-task-{name}", args=[assignment.pk]) if given[name] else None for name in given}
 
 
-@login_not_required
-@never_cache
+@participant_page
 def task(request: HttpRequest, pk: int) -> HttpResponse:
     assignment = access.task(request.session, pk)
     participant, home = assignment.participant, reverse("study", args=[assignment.participant.campaign_id])
@@ -125,11 +121,10 @@ def task(request: HttpRequest, pk: int) -> HttpResponse:
         "back": home,
         "next": reverse("study-practice", args=[participant.campaign_id]) if assignment.practice else home,
     }
-    return render(request, "editor/editor.html", {"annotation": assignment.annotation, "config": config})
+    return _page(request, "task", participant, annotation=assignment.annotation, config=config)
 
 
-@login_not_required
-@never_cache
+@participant_page
 def practice(request: HttpRequest, pk: int) -> HttpResponse:
     """Only the practice song's reference is ever shown, and only once that song is submitted."""
     participant = access.participant(request.session, pk)

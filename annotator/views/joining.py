@@ -1,11 +1,13 @@
 """Coming into a campaign by its link, coming back, and leaving."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.core import signing
 from django.core.cache import cache
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import capfirst
 from django.views.decorators.cache import never_cache
@@ -24,6 +26,21 @@ TICKET_SECONDS = 24 * 3600
 
 def _stop(request: HttpRequest, title: str, text: str, status: int = 200, **context: Any) -> HttpResponse:
     return render(request, "crowd/stop.html", {"title": title, "text": text, **context}, status=status)
+
+
+def participant_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Needs no login, is never cached, and tells someone whose browser has forgotten them how to get back."""
+
+    @login_not_required
+    @never_cache
+    @functools.wraps(view)
+    def page(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except Http404:
+            return _stop(request, "This page is not open to you", "Open the study’s link or your personal link.", 404)
+
+    return page
 
 
 def _enter(request: HttpRequest, participant: Participant) -> HttpResponse:
@@ -51,8 +68,7 @@ def _arrival(request: HttpRequest, link: CampaignLink) -> Arrival:
         raise InputError("this page has expired; open the study’s link again") from error
 
 
-@login_not_required
-@never_cache
+@participant_page
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     links = CampaignLink.objects.filter(campaign__project__deleted_at=None).select_related("campaign__project")
     link = links.filter(secret=secret).first()
@@ -90,23 +106,21 @@ def _admit(request: HttpRequest, link: CampaignLink, arrival: Arrival) -> HttpRe
     return render(request, "crowd/consent.html", {**context, "link": link, "changed": request.method == "POST"})
 
 
-@login_not_required
-@never_cache
+@participant_page
 def resume(request: HttpRequest, key: str) -> HttpResponse:
     if participant := access.participants([key]).first():
         return _enter(request, participant)
     return _stop(request, "This link does not work", "It is incomplete, or its data has been withdrawn.", 404)
 
 
-@login_not_required
+@participant_page
 @require_POST
 def leave(request: HttpRequest, pk: int) -> HttpResponse:
     access.dismiss(request.session, access.participant(request.session, pk).campaign_id)
     return _stop(request, "This browser has forgotten you", "Your work is kept. Your personal link brings you back.")
 
 
-@login_not_required
-@never_cache
+@participant_page
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     participant = access.participant(request.session, pk)
     if request.method != "POST":

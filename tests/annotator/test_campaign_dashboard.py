@@ -90,6 +90,7 @@ def test_flags_give_their_reasons_and_wait_for_a_person(world, crowd):
     assert not Annotation.objects.filter(excluded=True).exists()
     client = client_for(world.curator)
     assert "on 3 gold songs; the pass mark is 0.35" in client.get(crowd.get_absolute_url()).text
+    assert "Heard 10% of the music, over 6 songs." in client.get(records[1].participant.get_absolute_url()).text
     client.post(records[1].participant.get_absolute_url(), {"decision": "accepted"}, "multipart")
     client.post(reverse("api-participant-decide", args=[crowd.pk, records[2].participant.pk]), {"decision": "excluded"})
 

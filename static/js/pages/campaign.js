@@ -10,12 +10,14 @@ const CHARTS = {
 
 function histogram(values, { about, label, counted, end }, width) {
   // The few who leave a song open for hours are put in the last bar.
-  const scale = d3.scaleLinear([0, end ?? (d3.quantile(values, 0.98) * 1.1 || 1)]).nice(20);
+  const scale = d3.scaleLinear().domain([0, end ?? (d3.quantile(values, 0.98) * 1.1 || 1)]).nice(20);
   const last = scale.domain()[1];
   const bins = Plot.binX({ y: "count" }, { x: (value) => Math.min(value, last * 0.999), thresholds: scale.ticks(20), fill: "var(--accent)" });
   return plot(about, {
     width,
-    height: 170,
+    height: 180,
+    marginTop: 26,
+    marginBottom: 36,
     x: { label, domain: scale.domain() },
     y: { label: counted, grid: true, ticks: 4, tickFormat: (count) => (Number.isInteger(count) ? `${count}` : "") },
     marks: [Plot.rectY(values, bins), Plot.ruleY([0])],
@@ -25,7 +27,7 @@ function histogram(values, { about, label, counted, end }, width) {
 function draw() {
   const data = pageData("charts");
   for (const box of document.querySelectorAll("[data-chart]")) {
-    box.replaceChildren(histogram(data[box.dataset.chart], CHARTS[box.dataset.chart], box.clientWidth));
+    box.replaceChildren(histogram(data[box.dataset.chart], CHARTS[box.dataset.chart], Math.max(box.clientWidth, 240)));
   }
 }
 
