@@ -25,6 +25,7 @@ from annotator.models.annotations import Annotation
 from annotator.models.import_plans import Incoming, Step, incoming, measured, plan
 from annotator.models.import_reports import ImportReport
 from annotator.models.jobs import Job, Queue
+from annotator.models.pacing import paced
 from annotator.models.projects import Project
 from annotator.models.songs import MAX_TEXT, Audio, Song, one_line
 
@@ -123,7 +124,8 @@ class Import(models.Model):
         """Store what is new in `corpus`, unless this is a preview. The record is saved before its first change."""
         report = ImportReport(list(corpus.failures), list(corpus.notes), list(corpus.skipped))
         items = incoming(self.project, corpus, self.annotator)
-        for start in progress(range(0, len(items), BATCH)):
+        starts = progress(range(0, len(items), BATCH))
+        for start in starts if preview else paced(starts):
             batch = list(measured(self.project, items[start : start + BATCH], report.failures))
             for step in plan(self.project, batch) if preview else self._carry_out(batch, corpus, report):
                 report.add(step)

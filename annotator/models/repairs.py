@@ -22,6 +22,7 @@ from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, AnnotationQuerySet, Kind, Revision
 from annotator.models.exports import by_song
 from annotator.models.jobs import Job, Queue
+from annotator.models.pacing import paced
 from annotator.models.projects import Project
 from annotator.models.songs import MAX_TEXT, Song
 
@@ -213,7 +214,7 @@ def _in_batches(
 ) -> list[Annotation]:
     """Do `work` on each annotation as it stands under its lock, and return those for which it declined."""
     declined = []
-    for start in range(0, len(ids), BATCH):
+    for start in paced(range(0, len(ids), BATCH)):
         with transaction.atomic():
             report(start / len(ids))
             batch = ids[start : start + BATCH]

@@ -1,4 +1,5 @@
 import io
+import shutil
 import zipfile
 from dataclasses import replace
 from datetime import timedelta
@@ -198,6 +199,26 @@ def test_audio_uploaded_by_itself_finds_its_imported_song_and_ends_its_last_segm
     ingest({"01_-_Help.txt": "0 A\n5 B\n"}, project="test")
     assert world.add_recording("01 help.flac").name == "01_-_Help"
     assert labels("01_-_Help", kind="human") == ["A", "B"]
+
+
+@pytest.mark.parametrize("way", ["zip", "folder", "upload"])
+def test_a_release_is_loaded_whole_however_it_comes(world, tmp_path, way):
+    world.project.guidelines = "Listen twice."
+    world.project.save()
+    api = client_for(world.owner)
+    about = {"project": "test", "version": "1", "licence": "CC0-1.0", "authors": ["Example Lab"]}
+    release = api.post("/api/v1/releases/", about).json()["id"]
+    run_queued()
+    (path := tmp_path / "release.zip").write_bytes(b"".join(api.get(f"/api/v1/releases/{release}/archive/")))
+    Project.objects.start("copy", world.curator)
+    if way == "upload":
+        send(world, {path.name: path.read_bytes()}, project="copy")
+        run_queued()
+    else:
+        shutil.unpack_archive(path, tmp_path / "folder")
+        call_command("ingest", path if way == "zip" else tmp_path / "folder", "--project", "copy", stdout=io.StringIO())
+    copy = Project.objects.get(slug="copy")
+    assert (copy.guidelines, copy.songs.count()) == ("Listen twice.", 1)
 
 
 def test_previews_that_nobody_confirmed_are_discarded_after_a_week(world, django_capture_on_commit_callbacks):

@@ -2,14 +2,14 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from django.core.files import File
 from django.core.management.base import CommandParser
 
 from analysis.errors import InputError
 from analysis.formats.songs import short
-from analysis.release import is_release
+from analysis.release import is_release, zipped
 from annotator.management.files import FilesCommand, counted
 
 if TYPE_CHECKING:
@@ -33,8 +33,9 @@ class Command(FilesCommand):
             raise InputError(f"{missing}: there is no such file or folder")
         # A folder's name tells whose its files are, even if it is the current one.
         options["paths"] = [Path(os.path.abspath(path)) for path in options["paths"]]
-        if _is_release(options["paths"]):
-            self._load_release(options)
+        if release := _release(options["paths"]):
+            with release:
+                self._load_release(release, options)
             return
         report = self._import(options)
         if options["json"]:
@@ -97,7 +98,7 @@ class Command(FilesCommand):
         if counts["audio_added"] and not (preview or options["wait"]):
             self.stdout.write("The audio is prepared once `songform serve` or `songform worker` runs, or with --wait")
 
-    def _load_release(self, options: dict[str, Any]) -> None:
+    def _load_release(self, file: IO[bytes], options: dict[str, Any]) -> None:
         (path,) = options["paths"]
         if options["dry_run"]:
             self._say(options, f"Would load the release {path}, with its splits, ground truth and guidelines")
@@ -106,9 +107,7 @@ class Command(FilesCommand):
         from annotator.models.releases import Release
         from annotator.tasks import runner
 
-        with path.open("rb") as file:
-            job = Release.receive(project, File(file, path.name), by=None).job
-        if job:
+        if job := Release.receive(project, File(file, path.name), by=None).job:
             runner.run(job.pk)
             job.refresh_from_db()
             if job.error:
@@ -124,11 +123,15 @@ class Command(FilesCommand):
             self.stdout.write(text)
 
 
-def _is_release(paths: list[Path]) -> bool:
-    if len(paths) != 1 or paths[0].suffix.lower() != ".zip" or not paths[0].is_file():
-        return False
-    with paths[0].open("rb") as file:
-        return is_release(file)
+def _release(paths: list[Path]) -> IO[bytes] | None:
+    """The archive, if the one path is a release, zipped or unpacked: it holds more than annotations."""
+    path, *others = paths
+    if others or not (path.is_dir() or path.suffix.lower() == ".zip"):
+        return None
+    if path.is_dir():
+        return zipped(path)
+    with path.open("rb") as file:
+        return path.open("rb") if is_release(file) else None
 
 
 def _line(song: dict[str, Any]) -> str:
