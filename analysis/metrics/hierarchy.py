@@ -31,7 +31,7 @@ def evaluate(
     """The T- and L-measures. Reads `window`, `frame_size` and `beta`, and ignores other options."""
     frame, beta = kwargs.get("frame_size", 0.1), kwargs.get("beta", 1.0)
     window = _window(kwargs.get("window", 15.0), frame)
-    end = max(np.max(level, initial=0) for level in ref_intervals_hier)
+    end: Any = max(np.max(level, initial=0) for level in ref_intervals_hier)  # In the intervals' own precision.
     reference = _fit(ref_intervals_hier, ref_labels_hier, None)
     estimate = _fit(est_intervals_hier, est_labels_hier, end)
     sides = _hierarchies(*reference, *estimate, frame)

@@ -50,7 +50,7 @@ def number(value: float | None, style: str = ".2f") -> str:
 def estimate(summary: dict[str, Any] | None, style: str = ".2f", *, strong: bool = False) -> Cell:
     """A mean with its interval."""
     if not summary or summary["low"] is None:
-        return Cell(number(summary and summary["mean"], style), strong=strong)
+        return Cell(number(summary["mean"] if summary else None, style), strong=strong)
     limits = f"[{number(summary['low'], style)}, {number(summary['high'], style)}]"
     return Cell(number(summary["mean"], style), limits, strong=strong)
 

@@ -188,6 +188,6 @@ class Report(models.Model):
 
     @transaction.atomic
     def discard(self, *, by: User) -> None:
-        Job.objects.filter(pk=self.job_id).cancel()
+        self.project.jobs.filter(kind="compute_report", arguments__report=self.pk).cancel()
         Activity.record(self.project, by, f"deleted the report '{self.name}'")
         self.delete()

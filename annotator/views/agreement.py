@@ -94,8 +94,12 @@ def _overview(result: dict[str, Any], choices: Choices) -> list[Block]:
         (column.describe(tables.protocol_of(result)).title, tables.estimate(column.of(result)))
         for column in tables.level_columns(result, level)
     ]
-    blocks = [charts.distributions(result, level), tables.summary(result, level, full=full), tables.summary(result, "")]
-    return blocks + ([tables.confusion(result["functions"])] if result["functions"] else [])
+    return [
+        charts.distributions(result, level),
+        tables.summary(result, level, full=full),
+        tables.summary(result, ""),
+        *([tables.confusion(result["functions"])] if result["functions"] else []),
+    ]
 
 
 def _songs(result: dict[str, Any], choices: Choices) -> list[Block]:
