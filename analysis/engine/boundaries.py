@@ -20,6 +20,8 @@ from analysis.engine.streams import FRAME, FRAMES_PER_STEP, STEP, running_total
 _LEAST_EVIDENCE = 0.02
 _CANDIDATES_PER_MINUTE = 16
 _LONGEST_SPAN = 100.0
+#: No candidate lies within so many seconds of either end.
+_MARGIN = 2.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Candidates:
         peaks = np.flatnonzero(
             (curve == sliding_window_view(np.pad(curve, 6), 13).max(axis=1)) & (curve > _LEAST_EVIDENCE)
         )
-        peaks = peaks[(peaks > 10) & (peaks < len(curve) - 10)]
+        peaks = peaks[(peaks > _MARGIN / FRAME) & (peaks < len(curve) - _MARGIN / FRAME)]
         peaks = np.sort(peaks[np.argsort(-curve[peaks])[: int(len(curve) * FRAME / 60 * _CANDIDATES_PER_MINUTE) + 1]])
         around = peaks[:, None] + np.arange(-4, 5)
         centres = (around * curve[around]).sum(axis=1) / curve[around].sum(axis=1)

@@ -15,13 +15,15 @@ from analysis.engine.model import WEIGHTS, Model, Weights
 from analysis.engine.training import relations, steps
 from analysis.engine.training.augment import variant
 from analysis.engine.training.corpus import FOLDS, TEST_FOLD, Labelled, Song, billboard_song, fold_of, pop909_song
+from analysis.engine.training.drones import drone_song
 from analysis.engine.training.optimise import TrainableLayers, fit
 from analysis.engine.training.piano import play
 from analysis.engine.training.tuning import Trial, tuned
 
 Item = TypeVar("Item")
 
-_POP909_SHARE = 0.36
+#: How often a step network is shown Billboard, POP909 and a drone.
+_SHARES = (0.62, 0.33, 0.05)
 
 
 def main() -> None:
@@ -29,7 +31,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, help="the folder that holds billboard/ and pop909/")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the weights in the package")
     parser.add_argument("--folds", type=int, default=3, choices=range(1, FOLDS), help="networks to train and average")
-    parser.add_argument("--steps", type=int, default=3600, help="optimiser steps for each step network")
+    parser.add_argument("--steps", type=int, default=4800, help="optimiser steps for each step network")
     parser.add_argument("--songs", type=int, help="use only so many of each corpus, for a trial run")
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -42,18 +44,18 @@ def main() -> None:
 def train(billboard: list[Song], pop909: list[Song], folds: Sequence[int], count: int) -> Model:
     """Each of `folds` is held out from one pair of networks, whose view of it then tunes the decoding."""
     rng = np.random.default_rng(0)
-    songs = billboard + pop909
+    songs, drones = billboard + pop909, list(map(drone_song, range(len(billboard) // 3)))
     pools = [
         [(song.fold, steps.lesson(variant(song, rng))) for song in _shown(corpus, "Varying songs")]
-        for corpus in (billboard * 4, pop909 * 2)
+        for corpus in (billboard * 6, pop909 * 2, drones)
     ]
     cut = [
         (s.fold, each)
-        for s in _shown(billboard + songs, "Cutting songs")
+        for s in _shown(billboard + songs + drones[::2], "Cutting songs")
         for each in relations.lessons(variant(s, rng), rng)
     ]
     step_weights = tuple(_step_weights(pools, fold, count) for fold in folds)
-    segment_weights = tuple(_segment_weights(cut, fold, count // 3) for fold in folds)
+    segment_weights = tuple(_segment_weights(cut, fold, count // 4) for fold in folds)
     trials = [
         Trial.of(song, Model((first,), (second,), {}, {}))
         for fold, first, second in zip(folds, step_weights, segment_weights, strict=True)
@@ -80,10 +82,10 @@ def _played(path: Path) -> Song:
 def _step_weights(pools: list[list[tuple[int, steps.Lesson]]], held_out: int, count: int) -> Weights:
     torch.manual_seed(held_out)
     net, rng = TrainableLayers(dropout=0.1), np.random.default_rng(held_out)
-    billboard, pop909 = ([lesson for fold, lesson in pool if fold != held_out] for pool in pools)
+    pools_left = [[lesson for fold, lesson in pool if fold != held_out] for pool in pools]
 
     def loss() -> object:
-        pool = pop909 if rng.random() < _POP909_SHARE else billboard
+        pool = pools_left[rng.choice(len(_SHARES), p=_SHARES)]
         return steps.step_loss(net, pool[rng.integers(len(pool))], rng)
 
     list(_shown(fit(net, loss, steps=count, batch=3, rate=0.016, decay=0.15), f"Step network {held_out}", count))
