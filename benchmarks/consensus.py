@@ -1,26 +1,30 @@
 """Does a consensus of four SPAM annotators predict the fifth better than one of the four does?
 
-Both sides are scored by the corpora's own `score.py`. The consensus's parameters were chosen on every other file in
-order of name, starting with the first; the headline figures come from the rest.
+Both sides are scored by the corpora's own `score.py`. The parameters were chosen on every other file in order of name,
+starting with the first, and the headline figures come from the rest. The exception is MINORITY_ROOM, which affects
+only phrases and was chosen on all songs; so here each song is scored with the value that is best on the other songs.
 """
 
 import runpy
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from analysis.formats import read
 from analysis.metrics import normalise
 from analysis.structure import PHRASES, SECTIONS, Level, Structure
-from analysis.study.consensus import central, merge
+from analysis.study.consensus import boundaries, central, merge
 from analysis.study.statistics import bootstrap
 from benchmarks.common import BENCH, corpus, report
 
 MEASURES = {"boundary_f_0.5": "F0.5", "boundary_f_3": "F3", "pairwise_f": "pairwiseF"}
 PREDICTORS = ("single", "central", "consensus")
+ROOMS = (5.0, 7.0, 9.0, 12.0)
 
 
 def rows(level: Level) -> tuple[np.ndarray, np.ndarray, float]:
@@ -30,18 +34,34 @@ def rows(level: Level) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def song_scores(people: Sequence[Structure], compare: Callable[..., dict[str, float]]) -> np.ndarray:
-    """Means over the annotator left out, indexed [level, predictor, measure]."""
+    """Means over the annotator left out, indexed [level, predictor, measure], with a consensus for each of ROOMS."""
 
-    def scores(reference: Level, estimates: Sequence[Structure]) -> np.ndarray:
-        each = [compare(rows(reference), rows(estimate[reference.name])) for estimate in estimates]
-        return np.mean([[one[name] for name in MEASURES.values()] for one in each], axis=0)
+    @cache
+    def scores(reference: Level, estimate: Level) -> list[float]:
+        found = compare(rows(reference), rows(estimate))
+        return [found[name] for name in MEASURES.values()]
+
+    def mean_scores(reference: Level, estimates: Sequence[Structure]) -> np.ndarray:
+        return np.mean([scores(reference, estimate[reference.name]) for estimate in estimates], axis=0)
 
     table = []
     for index, held_out in enumerate(people):
         others = [*people[:index], *people[index + 1 :]]
-        predictors = (others, [others[central(others)]], [merge(others)])
-        table.append([[scores(held_out[level], each) for each in predictors] for level in (SECTIONS, PHRASES)])
+        predictors = (others, [others[central(others)]], *([merged(others, room)] for room in ROOMS))
+        table.append([[mean_scores(held_out[level], each) for each in predictors] for level in (SECTIONS, PHRASES)])
     return np.mean(table, axis=0)
+
+
+def merged(people: Sequence[Structure], room: float) -> Structure:
+    with patch.object(boundaries, "MINORITY_ROOM", room):
+        return merge(people)
+
+
+def cross_validated(table: np.ndarray) -> np.ndarray:
+    """`table` with one consensus for each song: that whose room gives the other songs' phrases the best F at 3 s."""
+    by_room = table[:, 1, 2:, list(MEASURES).index("boundary_f_3")]
+    best = (by_room.sum(axis=0) - by_room).argmax(axis=1)
+    return np.array([song[:, [0, 1, 2 + room]] for song, room in zip(table, best, strict=True)])
 
 
 def summary(songs: np.ndarray) -> dict[str, Any]:
@@ -61,7 +81,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     songs = [[one.structure for one in read(path).song.readings] for path in sorted(corpus("spam").glob("*.jams"))]
     compare = runpy.run_path(str(BENCH / "score.py"))["compare"]
-    table = np.array([song_scores(people, compare) for people in songs])
+    table = cross_validated(np.array([song_scores(people, compare) for people in songs]))
     start = time.process_time()
     for people in songs:
         merge(people)

@@ -19,7 +19,7 @@ SHARPNESS = 0.7
 CONTENDER, MINORITY = 0.4, 0.2
 #: Seconds that a boundary without a majority must keep from better ones. Any closer, it is the same change heard
 #: elsewhere, and keeping both would make a sliver that nobody marked.
-CONTENDER_ROOM, MINORITY_ROOM = 4.5, 6.0
+CONTENDER_ROOM, MINORITY_ROOM = 4.5, 9.0
 
 
 @dataclass(frozen=True, slots=True)
