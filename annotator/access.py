@@ -146,6 +146,10 @@ def may_edit(member: Membership, annotation: Annotation) -> bool:
 
 
 def editable(user: Visitor, pk: int | str) -> Annotation:
+    # Every autosave comes here, and building the general query costs more than the save itself.
+    own = Annotation.objects.filter(pk=pk, author=user, kind=Kind.HUMAN, song__deleted_at=None).select_related("head")
+    for found in own.filter(song__project__in=memberships(user, WRITERS).values("project")):
+        return found
     found = annotation(user, pk)
     if not may_edit(membership(user, found.song.project), found):
         raise PermissionDenied("Only its author can change this annotation.")

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.db.models import Q
 
 from analysis.structure import Structure
@@ -122,9 +121,8 @@ def measure(items: Sequence[Pending], progress: Callable[[float], None] = lambda
         structures = defaultdict(Structure, {pk: Structure.from_dict(data) for pk, data in rows})
         for item in batch:
             item.work.measures.update(_measures(item, structures))
-        with transaction.atomic():
-            for item in batch:
-                Assignment.objects.filter(pk=item.work.pk).update(measures=item.work.measures)
+        measured = [Assignment(pk=item.work.pk, measures=item.work.measures) for item in batch]
+        Assignment.objects.bulk_update(measured, ["measures"])
         progress((start + len(batch)) / len(items))
 
 

@@ -1,6 +1,7 @@
 """What participants can reach and see, where platform ids go, and what withdrawal leaves."""
 
 import re
+from copy import deepcopy
 
 import pytest
 from django.db import connection, transaction
@@ -33,21 +34,24 @@ def test_a_participant_reaches_no_url_that_a_stranger_cannot(world):
     assert visitor.next()
     world.actor = visitor.participant.member.user
     # Their account is never logged in. If it were, it would still be a member of nothing.
-    cookies = {EVERYONE: visitor.client.cookies.output(), LOGGED_IN: client_for(world.actor).cookies.output()}
+    clients = {EVERYONE: visitor.client, LOGGED_IN: client_for(world.actor)}
+    cookies = {open_to: deepcopy(client.cookies) for open_to, client in clients.items()}
     for row in (row for row in ROWS if row.allowed != EVERYONE):
         with transaction.atomic():
             url, data = reverse(row.name, args=row.args(world)), row.data(world)
             as_json = url.startswith("/api/") and not any(hasattr(value, "read") for value in data.values())
-            for open_to, cookie in cookies.items():
+            for open_to, client in clients.items():
                 for upload in (value for value in data.values() if hasattr(value, "seek")):
                     upload.seek(0)
-                client = client_for(None)
-                client.cookies.load(cookie.replace("Set-Cookie: ", ""))
+                client.cookies = deepcopy(cookies[open_to])
                 options = {} if row.method in ("GET", "HEAD") else {"format": "json" if as_json else "multipart"}
                 response = getattr(client, row.method.lower())(url, data, **options)
                 assert refused(response) or row.allowed == open_to, row
                 assert response.streaming or world.song.title.encode() not in response.content, row
             transaction.set_rollback(True)
+    for open_to, client in clients.items():
+        client.cookies = cookies[open_to]
+    assert visitor.home().status_code == clients[LOGGED_IN].get(reverse("api-me")).status_code == 200
 
 
 def test_a_participant_cannot_open_anothers_task(world):
