@@ -5,8 +5,6 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import jams
@@ -17,22 +15,12 @@ from analysis.lint import lint
 from benchmarks.common import ROOT, corpus, report, seconds
 
 
-def library_load(files: list[Path]) -> int:
-    """How many files `jams.load` accepts with its defaults. A refusal is timed too, and comes sooner."""
-    accepted = 0
-    for file in files:
-        with suppress(jams.JamsError), warnings.catch_warnings(action="ignore"):
-            jams.load(str(file))
-            accepted += 1
-    return accepted
-
-
-def loading(files: list[Path]) -> dict[str, float]:
-    ours = seconds(lambda: [read(file) for file in files], repeats=3)
-    theirs = seconds(partial(library_load, files), repeats=2)
+def loading(files: list[Path], **options: bool) -> dict[str, float]:
+    ours = seconds(lambda: [read(file) for file in files], repeats=5)
+    with warnings.catch_warnings(action="ignore"):
+        theirs = seconds(lambda: [jams.load(str(file), **options) for file in files], repeats=5)
     return {
         "files": len(files),
-        "accepted_by_jams": library_load(files),
         "songform_ms": round(1000 * ours / len(files), 2),
         "jams_ms": round(1000 * theirs / len(files), 2),
         "speedup": round(theirs / ours, 1),
@@ -62,11 +50,13 @@ def main() -> None:
         }
         sets = {
             "published": sorted((corpus("formats") / "jams").glob("*.jams")),
-            "spam": sorted(corpus("spam").glob("*.jams")),
             "exported": sorted((folder / "out").glob("*.jams"))[:50],
         }
         loads = {name: loading(files) for name, files in sets.items()}
-    report({"jams_speedup": min(load["speedup"] for load in loads.values()), "jams": loads, **figures})
+    speedup = min(load["speedup"] for load in loads.values())
+    # With its defaults the library refuses every SPAM file, so that comparison is apart from the headline.
+    loads["spam_not_strict"] = loading(sorted(corpus("spam").glob("*.jams")), strict=False)
+    report({"jams_speedup": speedup, "jams": loads, **figures})
 
 
 if __name__ == "__main__":

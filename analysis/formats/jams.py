@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -13,7 +14,7 @@ from analysis.formats.levels import Span, assemble, depth_name, in_order, known_
 from analysis.formats.source import NotStructureError, Source, mapping, number, objects, plain, words
 from analysis.formats.times import end_of
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
-from analysis.structure import FUNCTIONS, MAX_LEVELS, PHRASES, SECTIONS, Level, Structure
+from analysis.structure import FUNCTIONS, MAX_LEVELS, PHRASES, SECTIONS, Level, Segment, Structure
 
 #: Songform's key in a sandbox.
 OURS = "songform"
@@ -105,7 +106,10 @@ def _drafts(annotations: list[dict[str, Any]], notes: list[str]) -> list[_Draft]
         numbered.sort(key=lambda item: (_namespace(item[1]) not in _NAMESPACES, _namespace(item[1]) != MULTI))
     for index, annotation in numbered:
         said: list[str] = []
-        _join(annotation, _levels(annotation, f"annotation {index}", said), drafts[_key(annotation)], said)
+        try:
+            _join(annotation, _levels(annotation, said), drafts[_key(annotation)], said)
+        except InputError as error:
+            raise InputError(f"annotation {index}: {error}") from None
         notes += [f"annotation {index}: {note}" for note in said]
     return [draft for group in drafts.values() for draft in group]
 
@@ -149,37 +153,46 @@ def _same(first: Level, second: Level) -> bool:
     )
 
 
-def _observations(data: Any, where: str) -> list[dict[str, Any]]:
+def _observations(data: Any) -> list[dict[str, Any]]:
     if not isinstance(data, dict):
-        return objects(data, f"the data of {where}")
+        return objects(data, "its data")
     columns = {key: values for key, values in data.items() if isinstance(values, list)}
     if len(set(map(len, columns.values()))) > 1:
-        raise InputError(f"the lists in the data of {where} differ in length")
+        raise InputError("the lists in its data differ in length")
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _spans(annotation: dict[str, Any], where: str) -> dict[float, list[Span]]:
+def _spans(annotation: dict[str, Any]) -> dict[float, list[Span]]:
+    """By level. This loop is most of the time that loading takes, so the usual types skip the general checks."""
     by_depth: defaultdict[float, list[Span]] = defaultdict(list)
     harmonix = mapping(annotation.get("annotation_metadata")).get("corpus") == "Harmonix" and not _ours(annotation)
-    for index, item in enumerate(_observations(annotation.get("data"), where), 1):
-        place = f"segment {index} of {where}"
-        start, length, value, confidence = map(item.get, ("time", "duration", "value", "confidence"))
+    for index, item in enumerate(_observations(annotation.get("data")), 1):
+        place = f"segment {index}"
+        depth: Any = 0
+        start, length, value, sure = item.get("time"), item.get("duration"), item.get("value"), item.get("confidence")
         if type(start) is not float or type(length) is not float:
             start, length = number(start, f"the time of {place}"), number(length, f"the duration of {place}")
-        depth = 0.0
-        if isinstance(value, dict):
-            depth, value = number(value.get("level"), f"the level of {place}"), value.get("label")
-        confidence = float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None
-        if value == "end" and harmonix:  # from a doubled end mark in the song's text file
-            continue
-        by_depth[depth].append(Span(start, end_of(start, length), labelled(words(value)), place, confidence))
+        if type(value) is dict:
+            depth, value = value.get("level"), value.get("label")
+            if type(depth) is not int:
+                depth = number(depth, f"the level of {place}")
+        if sure is not None:
+            sure = float(sure) if type(sure) in (int, float) and 0 <= sure <= 1 else None
+        if not (harmonix and value == "end"):  # from a doubled end mark in the song's text file
+            segment = _segment(value) if type(value) is str else labelled(words(value))
+            by_depth[depth].append(Span(start, end_of(start, length), segment, place, sure))
     if len(by_depth) > MAX_LEVELS:
-        raise InputError(f"{where} has more than {MAX_LEVELS} levels")
+        raise InputError(f"there are more than {MAX_LEVELS} levels")
     return by_depth
 
 
-def _levels(annotation: dict[str, Any], where: str, notes: list[str]) -> list[Level]:
-    by_depth, ours = _spans(annotation, where), _ours(annotation)
+@lru_cache(maxsize=4096)
+def _segment(label: str) -> Segment:
+    return Segment(words(label))
+
+
+def _levels(annotation: dict[str, Any], notes: list[str]) -> list[Level]:
+    by_depth, ours = _spans(annotation), _ours(annotation)
     names = [words(name) for name in ours["levels"]] if isinstance(ours.get("levels"), list) else []
     if not names and _namespace(annotation) != MULTI:
         stated = known_level(words(_foreign(annotation).get("level")))
@@ -192,7 +205,7 @@ def _levels(annotation: dict[str, Any], where: str, notes: list[str]) -> list[Le
     stored = Structure.from_dict({"levels": ours["exact"]}).levels if "exact" in ours else ()
     exact = {level.name: level for level in stored}
     for depth, name in enumerate(names):
-        spans = by_depth.get(depth, [])
+        spans = _detailed(by_depth.get(depth, []), mapping(ours.get("details")).get(name), notes)
         if name in exact and _describes(exact[name], spans):
             levels.append(exact[name])
             continue
@@ -200,6 +213,22 @@ def _levels(annotation: dict[str, Any], where: str, notes: list[str]) -> list[Le
             notes.append(f"'{name}' was edited elsewhere, so its alternatives and notes in the sandbox were left out")
         levels += _plain_levels(name, spans, [other for other in names if other != name], notes)
     return levels
+
+
+def _detailed(spans: list[Span], details: Any, notes: list[str]) -> list[Span]:
+    """With alternatives, notes and attributes from the sandbox, for each segment whose start and label are as then."""
+    if details is None:
+        return spans
+    by_start = {}
+    for detail in objects(details, "'details'"):
+        starts = detail["starts"] if isinstance(detail.get("starts"), list) else []
+        by_start.update(dict.fromkeys((s for s in starts if type(s) in (int, float)), Segment.from_dict(detail)))
+    for index, (start, end, segment, place, confidence) in enumerate(spans):
+        if (full := by_start.get(start)) and full.label == segment.label:
+            spans[index] = Span(start, end, by_start.pop(start), place, confidence)
+    if by_start:
+        notes.append("segments were edited elsewhere, so their alternatives and notes in the sandbox were left out")
+    return spans
 
 
 def _plain_levels(name: str, spans: list[Span], reserved: list[str], notes: list[str]) -> tuple[Level, ...]:

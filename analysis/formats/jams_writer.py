@@ -6,6 +6,7 @@ A reading's hierarchy is one `multi_segment` annotation, or `segment_open` if it
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -56,8 +57,9 @@ def _annotations(reading: Reading, index: int) -> Iterator[dict[str, Any]]:
     once = {"kind": reading.kind, "order": structure.names, "provenance": dict(reading.provenance)}
     for levels in filter(None, (structure.hierarchy, [level for level in structure.levels if level.name == FUNCTIONS])):
         ours = {"reading": index, "levels": [level.name for level in levels], **once}
-        if exact := [level.to_dict() for level in levels if not _is_plain(level)]:
-            ours["exact"] = exact
+        exact = [level for level in levels if not _is_plain(level)]
+        details = {level.name: found for level in levels if level not in exact and (found := _details(level))}
+        ours |= {key: value for key, value in (("exact", [*map(Level.to_dict, exact)]), ("details", details)) if value}
         once = {}
         yield {
             "namespace": MULTI if len(levels) > 1 else "segment_open",
@@ -78,11 +80,20 @@ def _observations(levels: Sequence[Level]) -> Iterator[dict[str, Any]]:
                 yield {"time": start.time, "duration": length, "value": value, "confidence": start.confidence}
 
 
+def _details(level: Level) -> list[dict[str, Any]]:
+    """Each distinct segment that is more than a label, with the times at which it starts."""
+    starts = defaultdict(list)
+    for start, _, segment in level.spans():
+        if segment.alternatives or segment.note or segment.attributes:
+            starts[segment].append(start)
+    return [segment.to_dict() | {"starts": times} for segment, times in starts.items()]
+
+
 def _is_plain(level: Level) -> bool:
-    """Whether the observations alone read back as exactly this level."""
+    """Whether the observations and `_details` read back as exactly this level. If not, it is stored whole."""
     if any(b.origin or b.uncertain or b.spread is not None for b in level.boundaries):
         return False
-    if any(s.alternatives or s.note or s.attributes or s.label != s.label.strip() for s in level.segments):
+    if any(s.label != s.label.strip() or (s.gap and s != GAP) for s in level.segments):
         return False
     if any(later - earlier <= 2 * SNAP for earlier, later in pairwise(level.times)):
         return False

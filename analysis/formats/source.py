@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
+import orjson
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
@@ -71,8 +73,10 @@ class Source:
 
     @cached_property
     def json(self) -> Any:
-        if sum(map(self.data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
+        if len(self.data) > MAX_JSON_VALUES and sum(map(self.data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
             raise InputError(f"there are more than {MAX_JSON_VALUES:,} JSON values")
+        with suppress(orjson.JSONDecodeError):  # It is the faster, but refuses the bare Infinity that MSAF writes.
+            return orjson.loads(self.data)
         try:
             return json.loads(self.data)
         except json.JSONDecodeError as error:

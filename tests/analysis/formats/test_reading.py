@@ -96,7 +96,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
         ("<SegmXML><segmentation>", "not valid XML"),
         ('{"file_metadata": {}, "sections": []}', "before version 0.2"),
         (jams(annotation([(1, 1, 1)], "beat")), "no segment annotation"),
-        (jams(annotation([(0, float("nan"), "A")])), "segment 1 of annotation 1"),
+        (jams(annotation([(0, float("nan"), "A")])), "annotation 1: the duration of segment 1"),
     ],
 )
 def test_a_bad_or_ambiguous_file_gets_a_message_that_names_it_and_the_cause(content, cause):

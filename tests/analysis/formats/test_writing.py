@@ -86,6 +86,18 @@ def test_jams_keeps_other_annotations_and_stays_valid_even_if_they_were_not():
     assert again(song, "jams") == song
 
 
+def test_an_edit_in_another_tool_keeps_the_other_segments_details():
+    song = load(segmxml(segment(0, 5, "A", "<remark>x</remark>") + segment(5, 9, "B", "<remark>y</remark>"))).song
+    document = json.loads(only(song, "jams")[1])
+    document["annotations"][0]["data"][0]["value"] = "edited"
+    loaded = load(json.dumps(document), "song.jams")
+    assert [(s.label, s.note) for s in loaded.song.readings[0].structure["sections"].segments] == [
+        ("edited", ""),
+        ("B", "y"),
+    ]
+    assert "edited elsewhere" in loaded.notes[0]
+
+
 def test_edits_to_our_jams_in_another_tool_win_over_the_sandbox():
     document = json.loads(only(rich_song(), "jams")[1])
     document["annotations"][0]["data"][0]["value"]["label"] = "edited"
