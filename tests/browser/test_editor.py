@@ -1,6 +1,10 @@
+import base64
+import io
 import json
 
+import numpy as np
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from analysis.structure import Boundary, Level, Segment, Structure
@@ -23,6 +27,14 @@ def point(page, time, lane, duration=40):
     surface = page.locator(".stage-surface").bounding_box()
     row = page.locator(".stage-names").get_by_text(lane, exact=True).bounding_box()
     return surface["x"] + surface["width"] * time / duration, row["y"] + row["height"] / 2
+
+
+def painted(page):
+    """The lanes as they are on the next frame, from 0 to 1 in each channel."""
+    page.evaluate("new Promise(requestAnimationFrame)")
+    url = page.evaluate("document.querySelector('.stage-marks').toDataURL()")
+    image = imread(io.BytesIO(base64.b64decode(url.partition(",")[2])))
+    return image * image[..., 3:]
 
 
 def test_a_song_is_annotated_and_submitted_by_keyboard_alone(visit, world):
@@ -52,7 +64,7 @@ def test_tapping_along_to_the_audio(visit, world):
         beats = json.load(file)["beats"]
     page, annotation = open_editor(visit, world.curator, song)
     press(page, "q q @5 < Space")
-    expect(page.locator(".editor-clock b")).not_to_have_text("0:05.00")
+    expect(page.locator(".editor-clock b")).not_to_contain_text("0:05.0")
     page.wait_for_timeout(700)
     earliest = player(page, "time")
     press(page, "s")
@@ -118,6 +130,20 @@ def test_the_mouse_and_the_table_edit_too(visit, world):
     assert structure["sections"].times == pytest.approx([0, 13, 21.5, 40], abs=0.1)
     assert structure["sections"].segments[2] == Segment("<b>s</b>", ("A", "B"))
     assert (structure["functions"].times, structure["functions"].labels[2]) == (structure["sections"].times, "chorus")
+
+
+def test_the_picture_after_edits_is_the_one_that_a_fresh_drawing_gives(visit, world):
+    world.draft(world.annotator, world.song, form("ABCD" * 10, range(41)))
+    page, _ = open_editor(visit, world.annotator, world.song, device_scale_factor=1.5)
+    before = painted(page)
+    for keys in ("@9", "3", "u", "ArrowLeft", "@20.5 s", "@30 Backspace", "Control+z", "@39.9 i"):
+        press(page, keys)
+        after = painted(page)
+    for key in ("ArrowDown", "ArrowUp"):
+        press(page, key)
+        fresh = painted(page)
+    # Edges are smoothed a little differently under a clip.
+    assert np.abs(after - fresh).max() < 0.2 < np.abs(after - before).max()
 
 
 def test_crowd_mode_works_by_touch_and_leads_on(visit, world, monkeypatch):

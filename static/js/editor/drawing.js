@@ -1,16 +1,39 @@
-// The marks on the stage. Each function takes a scene: {context, view, theme}.
+// The marks on the stage. Each function takes a scene: {context, view, theme} and, if only a stretch of the view
+// is being drawn again, its `part` {start, end}.
 
 import { INK, labelColour } from "../lib/colours.js";
+import { freshContext } from "../lib/dom.js";
 import { countUpTo, ticks } from "../lib/time.js";
 import { isBlank, segmentAt } from "./logic/structure.js";
 
 export const RULER = 22;
+/** Pixels by which a mark may overhang its segment. */
+const MARGIN = 8;
 
-function* visibleSegments({ view }, level) {
-  for (let index = segmentAt(level, view.start); index <= segmentAt(level, view.end); index++) {
+/** Once a level has a label, its segments without one are drawn with a question mark. */
+export const isStarted = (level) => level.segments.some(({ label }) => label);
+
+function* visibleSegments({ view, part = view }, level) {
+  const last = segmentAt(level, part.end);
+  for (let index = segmentAt(level, part.start); index <= last; index++) {
     const [left, right] = [index, index + 1].map((i) => Math.round(view.x(level.boundaries[i].time)));
-    yield { index, left: Math.max(left, -8), right: Math.min(right, view.width + 8), segment: level.segments[index] };
+    yield { index, left: Math.max(left, -MARGIN), right: Math.min(right, view.width + MARGIN), segment: level.segments[index] };
   }
+}
+
+/** Runs `draw` on a cleared canvas or, given `times`, on the cleared stretch around them alone. */
+export function redraw(canvas, height, { view, theme }, times, draw) {
+  if (!times) return draw({ context: freshContext(canvas, view.width, height), view, theme });
+  const context = canvas.getContext("2d");
+  // Whole device pixels, or the edges would be blended twice.
+  const [left, right] = [view.x(Math.min(...times)) - MARGIN, view.x(Math.max(...times)) + MARGIN].map((x) => Math.round(x * devicePixelRatio) / devicePixelRatio);
+  const stretch = new Path2D();
+  stretch.rect(left, 0, right - left, height);
+  context.save();
+  context.clip(stretch);
+  context.clearRect(0, 0, view.width, height);
+  draw({ context, view, theme, part: { start: view.time(left - MARGIN), end: view.time(right + MARGIN) } });
+  context.restore();
 }
 
 function box(context, left, top, width, height) {
@@ -72,7 +95,7 @@ function drawSegment({ context, theme }, { left, right, segment }, top, height, 
 export function drawLane(scene, { level, top, height, editable }, selected) {
   const { context, theme } = scene;
   context.font = `600 ${editable ? 13 : 12}px ${theme.font}`;
-  const started = editable && level.segments.some(({ label }) => label);
+  const started = editable && isStarted(level);
   let chosen;
   for (const visible of visibleSegments(scene, level)) {
     drawSegment(scene, visible, top + 2, height - 4, started ? "?" : "");

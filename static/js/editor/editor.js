@@ -227,7 +227,7 @@ class Editor {
     const { player, session, stage } = this;
     const [last, { time }] = [this.#lastTime, player];
     this.#lastTime = time;
-    const text = clock(time, 2);
+    const text = clock(time, player.playing ? 1 : 2);
     if (this.clock.textContent !== text) this.clock.textContent = text;
     stage.showPlayhead();
     if (!player.playing) return;

@@ -2,7 +2,8 @@
 
 import { el, freshContext, onAppearance } from "../lib/dom.js";
 import { drawWaveform } from "../lib/waveform.js";
-import { RULER, drawBand, drawCurve, drawCuts, drawGrid, drawLane, drawPin, drawRuler, drawTinted } from "./drawing.js";
+import { RULER, drawBand, drawCurve, drawCuts, drawGrid, drawLane, drawPin, drawRuler, drawTinted, isStarted, redraw } from "./drawing.js";
+import { changedTimes } from "./logic/differences.js";
 import { Viewport } from "./logic/viewport.js";
 
 /** Seconds on screen at first: all of a song, a part of anything longer. */
@@ -24,6 +25,7 @@ export class Stage {
   rows = [];
   #pending = false;
   #backdrop = [];
+  #drawn = null;
 
   constructor(root, session, player) {
     Object.assign(this, { root, session, player });
@@ -32,7 +34,7 @@ export class Stage {
     }
     [this.outline, this.wave] = [el("canvas"), el("canvas")];
     document.fonts.ready.then(() => {
-      this.#backdrop = [];
+      [this.#backdrop, this.#drawn] = [[], null];
       this.invalidate();
     });
     onAppearance(this.surface, () => this.#restyle());
@@ -122,22 +124,36 @@ export class Stage {
     const structure = this.preview?.structure ?? this.session.structure;
     this.#layOut(structure);
     this.#drawBackdrop();
-    this.#drawMarks(structure);
-    this.#drawOverview(structure.levels[0]);
+    const times = this.#stale(structure);
+    redraw(this.marks, this.height, this, times, (scene) => this.#drawMarks(scene, structure));
+    const [height, whole] = [this.overview.clientHeight, { view: this.whole, theme: this.theme }];
+    redraw(this.overview, height, whole, times, (scene) => drawTinted(scene, this.outline, structure.levels[0], 0, height, 0.3));
+    this.#showLens();
     this.showPlayhead();
+  }
+
+  /** The times between which the picture is out of date, or null if all of it is. Most keys touch only a few pixels. */
+  #stale(structure) {
+    const { session, player } = this;
+    const lanes = structure.levels.map((level) => `${level.name} ${isStarted(level)}`).join();
+    const frame = [...this.#backdrop, lanes, session.levelName, this.guides, this.curve, this.markers, this.candidate, player.loop, this.preview];
+    const [before, selected] = [this.#drawn, Object.values(session.span)];
+    this.#drawn = { frame, structure, selected };
+    if (!before || frame.some((part, i) => part !== before.frame[i])) return null;
+    return [...changedTimes(before.structure, structure), ...before.selected, ...selected];
   }
 
   /** What edits leave alone is drawn again only when it changes. */
   #drawBackdrop() {
     const { view, whole, theme, peaks, spectrogram } = this;
-    const state = [view.width, theme, peaks, view.start, view.span, spectrogram, this.session.grid];
+    const state = [view.width, theme, peaks, devicePixelRatio, whole, view.start, view.span, spectrogram, this.session.grid];
     const changed = state.findIndex((part, i) => part !== this.#backdrop[i]);
     this.#backdrop = state;
     if (changed < 0) return;
     const wave = (context, { start, end, width }, top, height) =>
       peaks && drawWaveform(context, peaks, { start, end, width, top, height, colour: theme.wave });
     const height = this.overview.clientHeight;
-    if (changed < 3) wave(freshContext(this.outline, whole.width, height), whole, 2, height - 4);
+    if (changed <= state.indexOf(whole)) wave(freshContext(this.outline, whole.width, height), whole, 2, height - 4);
     const scene = { context: freshContext(this.signal, view.width, theme.signal), view, theme };
     drawRuler(scene);
     if (spectrogram) spectrogram.draw(scene, RULER, theme.signal - RULER);
@@ -145,9 +161,8 @@ export class Stage {
     drawGrid(scene, this.session.grid, theme.signal);
   }
 
-  #drawMarks(structure) {
-    const { session, theme, view, height } = this;
-    const scene = { context: freshContext(this.marks, view.width, height), view, theme };
+  #drawMarks(scene, structure) {
+    const { session, theme, height } = this;
     const active = structure.levels.find(({ name }) => name === session.levelName);
     if (!this.spectrogram) drawTinted(scene, this.wave, structure.levels[0], RULER, theme.signal);
     if (this.player.loop) drawBand(scene, this.player.loop, 0, RULER, theme.accent, 0.25);
@@ -165,10 +180,8 @@ export class Stage {
     if (this.candidate !== null) drawPin(scene, this.candidate, height, theme.pin, { width: 2, dashed: true });
   }
 
-  #drawOverview(level) {
-    const { whole, view, theme } = this;
-    const height = this.overview.clientHeight;
-    drawTinted({ context: freshContext(this.overview, whole.width, height), view: whole, theme }, this.outline, level, 0, height, 0.3);
+  #showLens() {
+    const { whole, view } = this;
     this.lens.hidden = view.span >= whole.span;
     Object.assign(this.lens.style, { left: `${whole.x(view.start)}px`, width: `${whole.x(view.span)}px` });
   }

@@ -1,7 +1,8 @@
 // What changed from one structure to another, in words.
 
-import { clock } from "../../lib/time.js";
+import { clamp, clock } from "../../lib/time.js";
 import { boundaryAt, levelNamed, same, segmentAt } from "./structure.js";
+import { splice } from "./undo.js";
 
 /** Seconds. A boundary that is gone while a new one stands this near has moved. */
 const NEAR = 3;
@@ -52,4 +53,14 @@ export function differences(before, after) {
   const names = new Set([...after.levels, ...before.levels].map(({ name }) => name));
   const each = (level) => levelChanges(levelNamed(before, level), levelNamed(after, level)).map((change) => ({ level, ...change }));
   return [...names].flatMap(each).sort((a, b) => a.time - b.time);
+}
+
+/** Times between which lies every segment that differs in two structures with the same levels; none if none does. */
+export function changedTimes(before, after) {
+  const edges = (level, i) => ["boundaries", "segments"].flatMap((part) => {
+    const [first, old, fresh] = splice(level[part], after.levels[i][part]);
+    const around = ({ boundaries }, count) => [first - 1, first + count].map((at) => boundaries[clamp(at, 0, boundaries.length - 1)].time);
+    return old.length || fresh.length ? [...around(level, old.length), ...around(after.levels[i], fresh.length)] : [];
+  });
+  return before.levels.flatMap(edges);
 }

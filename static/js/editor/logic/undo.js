@@ -5,7 +5,7 @@ import { same } from "./structure.js";
 const MAX_STEPS = 200;
 
 /** [index, what was there, what is there now] for the stretch in which two lists differ. */
-function splice(before, after) {
+export function splice(before, after) {
   let [head, tail] = [0, 0];
   const shorter = Math.min(before.length, after.length);
   while (head < shorter && same(before[head], after[head])) head++;
