@@ -103,7 +103,8 @@ class Import(models.Model):
         self.refresh_from_db(from_queryset=Import.objects.select_for_update())
         if self.originals or self.state == ImportState.IMPORTED or (self.busy and self.state == ImportState.STARTED):
             raise InputError("this import has been run; move its songs to the trash instead")
-        Job.objects.filter(pk__in=[self.job_id]).cancel()
+        if self.job_id:
+            Job.objects.filter(pk=self.job_id).cancel()
         self._drop_uploads()
         self.delete()
 
