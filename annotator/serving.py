@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -54,13 +55,16 @@ def serve(listener: socket.socket, ready: Callable[[], None], *, queues: Sequenc
     """Serve until interrupted, with a worker for each of `queues`. `ready` is called once requests can be answered."""
     from django.urls import get_resolver
 
+    from annotator.sqlite.base import DatabaseWrapper
     from annotator.supervisor import workers
 
+    DatabaseWrapper.goes_first = True
     settings.SCRATCH_DIR.mkdir(exist_ok=True)
     tempfile.tempdir = str(settings.SCRATCH_DIR)
     server = _server(listener)
     get_resolver().url_patterns  # noqa: B018  Imports every view now, so that the first visitor does not wait.
     installation.settle_in()
+    sys.setswitchinterval(0.001)  # A save gives up the GIL at every query, and must get it back from an export.
     with workers(queues):
         ready()
         server.run()

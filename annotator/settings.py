@@ -106,6 +106,7 @@ if not _DATABASE_URL:
     DATABASES["default"]["NAME"] = str(DATA_DIR / "songform.sqlite3")
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["ENGINE"] = "annotator.sqlite"
     # IMMEDIATE makes a writer wait for its turn at BEGIN; a deferred transaction fails when it upgrades its lock.
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -151,6 +152,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
+SESSION_ENGINE = "annotator.sessions"
 AUTH_USER_MODEL = "annotator.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [

@@ -100,7 +100,7 @@ async def keep_listening(port: int, person: dict[str, Any], audio: tuple[int, in
         headers = {**session_headers(person["session"]), "Range": f"bytes={chance.randrange(size * 3 // 4)}-"}
         until = min(asked + chance.uniform(*SEEK_EVERY), end)
         try:
-            async with asyncio.timeout(PATIENCE):
+            async with asyncio.timeout(until - asked + PATIENCE):
                 with closing(await Connection.open(port)) as connection:
                     status, _ = await connection.ask("GET", f"/api/v1/songs/{song}/audio/", headers)
                     if status != 206:
