@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -31,7 +32,7 @@ def history(request: Request, pk: int) -> HttpResponse:
     member = access.membership(request.user, song.project)
     revisions = annotation.revisions.order_by("-number")
     if not access.sees_drafts(member, annotation):
-        revisions = revisions.filter(pk=annotation.submitted_id)
+        revisions = revisions.filter(pk=F("annotation__submitted"))
     form = ChoiceForm(request.GET)
     if not form.is_valid():
         raise InputError("a revision is named by its number")

@@ -35,7 +35,7 @@ def click_track(path: Path) -> Path:
         stream = file.add_stream("mp3", CLICK_RATE, {"flags": "+qscale", "global_quality": "472"}, layout="mono")
         frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
         frame.rate = CLICK_RATE
-        packets = [*stream.encode(frame), *stream.encode(None)]  # type: ignore[union-attr]
+        packets = [*stream.encode(frame), *stream.encode(None)]
         if max(packet.size for packet in packets) < 2 * min(packet.size for packet in packets):
             raise RuntimeError("the encoder did not vary the bit rate")
         file.mux(packets)
