@@ -116,15 +116,18 @@ def knee(curve: Sequence[float]) -> int:
     return int(rise.argmax() if rise.max() > 0 else len(curve) - 1)
 
 
-def choose(cluster: Callable[[int], np.ndarray], points: np.ndarray, criterion: str, *, most: int = 8) -> np.ndarray:
+def choose(
+    cluster: Callable[[int], np.ndarray], points: np.ndarray, criterion: str, *, fewest: int = 2, most: int = 8
+) -> np.ndarray:
     """The clustering into at most `most` that "dunn", "davies-bouldin" or the knee of "bic" prefers."""
     if len(points) < 3:
         return cluster(len(points))
     if criterion == "bic":
         options = [cluster(count) for count in range(1, min(most, len(points) - 1) + 1)]
         return options[knee([bic(points, groups) for groups in options])]
-    # Both indices favour clusters of one item, so there must be enough items for some to repeat.
-    options = [cluster(count) for count in range(2, max(2, min(most, (len(points) + 1) // 2)) + 1)]
+    # Both indices favour the extremes: one outlier against the rest, or clusters of one item.
+    most = max(2, min(most, (len(points) + 1) // 2))
+    options = [cluster(count) for count in range(min(fewest, most), most + 1)]
     if criterion == "dunn":
         distance = euclidean(points)
         return max(options, key=lambda groups: dunn(distance, groups))

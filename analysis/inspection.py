@@ -15,7 +15,7 @@ from analysis.grid import Grid, fixed_grid
 from analysis.methods import METHODS, fmc2d, foote
 from analysis.methods.parts import parts
 from analysis.methods.running import settings_for
-from analysis.paths import SMOOTHING, extract_paths, repetition_chroma, repetition_matrix
+from analysis.paths import extract_paths, repetition_chroma, repetition_matrix
 from analysis.similarity import enhance, stretch, time_lag
 
 _MATRIX_CELLS, _MATRIX_STEP = 360, 0.5
@@ -23,7 +23,9 @@ _MATRIX_CELLS, _MATRIX_STEP = 360, 0.5
 _SCAPE_CELLS, _SCAPE_STEP = 200, 1.0
 _STRIP_CELLS, _STRIP_STEP = 900, 0.25
 _STRIPS = ("chroma", "bass", "mfcc", "rhythm", "loudness")
-_SHORTEST_PATH = 7.0
+#: Seconds. The lecture smooths over 20 cells at two a second.
+_SMOOTHING = 10.0
+_SHORTEST_PATH = 10.0
 _MOST_PATHS = 80
 
 MATRIX_TITLES = {
@@ -114,7 +116,7 @@ def _grid(features: Features, step: float, most: int) -> Grid:
 
 
 def _matrices(features: Features, grid: Grid) -> dict[str, np.ndarray]:
-    chroma, length = repetition_chroma(features, grid), grid.cells(SMOOTHING)
+    chroma, length = repetition_chroma(features, grid), max(4, grid.cells(_SMOOTHING))
     enhanced = _contrasted(enhance(chroma, length, shifts=[0])[0])
     invariant, shift = enhance(chroma, length)
     invariant = _contrasted(invariant)

@@ -16,9 +16,6 @@ from analysis.grid import Grid
 from analysis.novelty import peaks
 from analysis.similarity import TEMPI, diagonal_mean, diagonal_sums, enhance, threshold, transposed
 
-#: Seconds. The lecture smooths over 20 cells at two a second.
-SMOOTHING = 10.0
-
 _STEPS = ((1, 1), (2, 1), (1, 2))
 #: What a step off the straight diagonal must gain.
 _BEND = 0.03
@@ -39,8 +36,8 @@ def repetition_matrix(
     features: Features,
     grid: Grid,
     *,
-    smoothing: float = SMOOTHING,
-    keep: float = 0.15,
+    smoothing: float = 6.0,
+    keep: float = 0.08,
     transpose: bool = True,
     stretch: bool = True,
 ) -> np.ndarray:

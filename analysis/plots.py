@@ -62,11 +62,16 @@ def _named(axes: Axes, name: str) -> Axes:
 def _lane(axes: Axes, level: Level) -> None:
     spans = list(level.spans())
     colours = [label_colour(segment.label) for _, _, segment in spans]
-    axes.broken_barh([(start, end - start) for start, end, _ in spans], (0, 1), color=colours, edgecolor="white")
+    axes.broken_barh([(start, end - start) for start, end, _ in spans], (0, 1), color=colours, **_edges(level))
     for start, end, segment in spans:
         if end - start > 0.007 * level.end * len(segment.label):
             axes.text((start + end) / 2, 0.45, segment.label, ha="center", va="center", size=8, color=INK)
     axes.set_ylim(0, 1)
+
+
+def _edges(level: Level) -> dict[str, Any]:
+    """Lines between segments, unless there are so many that the lines would hide them."""
+    return {"edgecolor": "white", "linewidth": 0.7 if len(level.segments) < 100 else 0}
 
 
 def _novelty(axes: Axes, curve: Curve) -> None:
@@ -108,9 +113,9 @@ def _framed(axes: Axes, title: str, level: Level, duration: float, *, both: bool
     """A title, clock times, and the reading along the time axes."""
     band = _BAND * duration
     starts, lengths, colours = zip(*((a, b - a, label_colour(s.label)) for a, b, s in level.spans()), strict=True)
-    axes.bar(starts, band, lengths, -band, align="edge", color=colours, edgecolor="white", linewidth=0.5)
+    axes.bar(starts, band, lengths, -band, align="edge", color=colours, **_edges(level))
     if both:
-        axes.barh(starts, band, lengths, -band, align="edge", color=colours, edgecolor="white", linewidth=0.5)
+        axes.barh(starts, band, lengths, -band, align="edge", color=colours, **_edges(level))
     axes.set(xlim=(-band * both, duration), ylim=(-band, duration))
     axes.set_title(title, size=10)
     axes.tick_params(labelsize=8)

@@ -18,6 +18,7 @@ from analysis.structure import Structure
 
 #: Beats over which cells are blurred before they vote, so that they vote for a passage and not for a chord.
 _VOTING_BLUR = 4
+_FEWEST_TYPES = 3
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -32,7 +33,9 @@ def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarr
     grid = beat_grid(features)
     rows, spans = joined(features, settings.descriptors, grid), grid.spans(times)
     cluster = _clustering(rows, spans, settings)
-    return cluster(settings.types) if settings.types else choose(cluster, span_means(rows, spans), settings.validity)
+    if settings.types:
+        return cluster(settings.types)
+    return choose(cluster, span_means(rows, spans), settings.validity, fewest=_FEWEST_TYPES)
 
 
 def _clustering(rows: np.ndarray, spans: np.ndarray, settings: Settings) -> Callable[[int], np.ndarray]:

@@ -87,7 +87,7 @@ def test_a_cancelled_run_keeps_what_it_did_and_does_no_more(world, songs, monkey
 
 
 def test_a_restarted_run_goes_on_where_it_stopped(world, songs, monkeypatch):
-    interrupt(monkeypatch, songs[1], lambda run: run.job.attempt == 1 and run.job.requeue())
+    interrupt(monkeypatch, songs[1], lambda run: Job.objects.filter(run=run, attempt=1).update(state=JobState.QUEUED))
     start(world)
     runner.run_queued()
     run = Run.objects.get()

@@ -36,4 +36,4 @@ def test_the_analysis_page_plays_what_is_clicked_and_runs_a_method(visit):
     page.get_by_role("button", name="Run on").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     run_queued()
-    expect(page.get_by_role("row", name="jensen (types=2)")).to_contain_text("Done")
+    expect(page.locator("tr", has_text="jensen (types=2)")).to_contain_text("Done")
