@@ -30,8 +30,9 @@ def test_from_three_submissions_through_adjudication_to_a_release(world, visit):
     page = visit(world.curator, f"/songs/{song.pk}/curation/")
     page.get_by_role("button", name="Adjudicate").click()
     ready(page)
-    answers = {"Where exactly": "2", "at 0:30": "x", "at 0:50": "y", "Which label": "x"}
     press(page, "n")
+    late_reading = page.locator("#dispute button", has_text="0:22.0").locator("kbd").inner_text()
+    answers = {"Where exactly": late_reading, "at 0:30": "x", "at 0:50": "y", "Which label": "x"}
     for question, key in answers.items():
         expect(page.locator("#dispute h3")).to_contain_text(question)
         press(page, key)
