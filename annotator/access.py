@@ -21,6 +21,7 @@ from annotator.models import Annotation, Exposure, Job, Kind, Membership, Projec
 from annotator.models.annotations import AnnotationQuerySet
 from annotator.models.assignments import Assignment, AssignmentQuerySet
 from annotator.models.campaigns import Campaign, Entry, Source, Use
+from annotator.models.compiled import compiled
 from annotator.models.participants import Participant
 from annotator.models.releases import Release
 from annotator.models.songs import SongQuerySet
@@ -50,8 +51,13 @@ class Aids:
 def memberships(user: Visitor, roles: Collection[str] = MEMBERS) -> QuerySet[Membership]:
     if not user.is_authenticated:
         return Membership.objects.none()
-    team = Membership.objects.filter(active=True, assigned_only=False, project__deleted_at=None)
-    return team.filter(user=user, role__in=roles)
+    return _team(user, roles)
+
+
+def _team(user: Visitor, roles: Collection[str]) -> QuerySet[Membership]:
+    return Membership.objects.filter(
+        active=True, assigned_only=False, project__deleted_at=None, user=user, role__in=roles
+    )
 
 
 def membership(user: Visitor, project: Project | str, roles: Collection[str] = MEMBERS) -> Membership:
@@ -77,8 +83,15 @@ def songs(user: Visitor) -> SongQuerySet:
     return Song.objects.filter(project__in=memberships(user).values("project"))
 
 
+@compiled
+def _song(user: int, pk: int) -> QuerySet[Song]:
+    mine = Song.objects.filter(pk=pk, project__in=_team(user, MEMBERS).values("project"))
+    return mine.select_related("project", "audio")
+
+
 def song(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Song:
-    found = get_object_or_404(songs(user).select_related("project", "audio"), pk=pk)
+    if not user.is_authenticated or (found := _song(user.pk, int(pk))) is None:
+        raise Http404("No such song.")
     if roles != MEMBERS:
         membership(user, found.project, roles)
     return found
@@ -145,11 +158,16 @@ def may_edit(member: Membership, annotation: Annotation) -> bool:
     return annotation.author_id == member.user_id and member.role in WRITERS
 
 
+@compiled
+def _own(user: int, pk: int) -> AnnotationQuerySet:
+    own = Annotation.objects.filter(pk=pk, author=user, kind=Kind.HUMAN, song__deleted_at=None).select_related("head")
+    return own.filter(song__project__in=_team(user, WRITERS).values("project"))
+
+
 def editable(user: Visitor, pk: int | str) -> Annotation:
     # Every autosave comes here, and building the general query costs more than the save itself.
-    own = Annotation.objects.filter(pk=pk, author=user, kind=Kind.HUMAN, song__deleted_at=None).select_related("head")
-    for found in own.filter(song__project__in=memberships(user, WRITERS).values("project")):
-        return found
+    if user.is_authenticated and (own := _own(user.pk, int(pk))):
+        return own
     found = annotation(user, pk)
     if not may_edit(membership(user, found.song.project), found):
         raise PermissionDenied("Only its author can change this annotation.")
