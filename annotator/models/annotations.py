@@ -18,6 +18,7 @@ from analysis.rules import Problem, problems
 from analysis.structure import Structure
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
+from annotator.models.compiled import compiled
 from annotator.models.songs import MAX_TEXT, Song
 
 EMPTY = Structure()
@@ -141,10 +142,9 @@ class Annotation(models.Model):
 
     def _lock(self) -> None:
         """Wait for other writers of this annotation, then see what they wrote."""
-        rows = Annotation.objects.select_for_update(no_key=True).filter(pk=self.pk)
-        self.head_id, self.submitted_id, self.active_seconds, self.heard = rows.values_list(
-            "head", "submitted", "active_seconds", "heard"
-        ).get()
+        if (row := _locked(self.pk)) is None:
+            raise Annotation.DoesNotExist
+        self.head_id, self.submitted_id, self.active_seconds, self.heard = row
 
     def _append(self, data: dict[str, Any], by: User | None, message: str) -> Revision:
         self.head = self.revisions.create(number=self.number + 1, data=data, author=by, message=message)
@@ -216,6 +216,12 @@ class Annotation(models.Model):
             Activity.record(self.song.project, by, f"submitted revision {base}", song=self.song)
             self.song.readings_changed()
         return self.head
+
+
+@compiled
+def _locked(pk: int) -> models.QuerySet[Annotation, Any]:
+    rows = Annotation.objects.select_for_update(no_key=True).filter(pk=pk)
+    return rows.values_list("head", "submitted", "active_seconds", "heard")
 
 
 class RevisionQuerySet(models.QuerySet["Revision"]):
