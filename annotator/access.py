@@ -182,6 +182,12 @@ def shown_revision(member: Membership, annotation: Annotation) -> Revision | Non
     return annotation.head if sees_drafts(member, annotation) else annotation.submitted
 
 
+def revisions(member: Membership, annotation: Annotation) -> QuerySet[Revision]:
+    """Newest first. Those who may not see drafts get only the submitted one."""
+    found = annotation.revisions.order_by("-number")
+    return found if sees_drafts(member, annotation) else found.filter(pk=annotation.submitted_id)
+
+
 def display_name(member: Membership, annotation: Annotation) -> str:
     """Curators see account names on pages. Everyone else, and every export, gets the pseudonym."""
     if annotation.author_id == member.user_id:
