@@ -185,7 +185,7 @@ def shown_revision(member: Membership, annotation: Annotation) -> Revision | Non
 def revisions(member: Membership, annotation: Annotation) -> QuerySet[Revision]:
     """Newest first. Those who may not see drafts get only the submitted one."""
     found = annotation.revisions.order_by("-number")
-    return found if sees_drafts(member, annotation) else found.filter(pk__in=[annotation.submitted_id])
+    return found if sees_drafts(member, annotation) else found.filter(Q(pk=annotation.submitted_id))
 
 
 def display_name(member: Membership, annotation: Annotation) -> str:

@@ -18,7 +18,9 @@ from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation
 from annotator.models.campaigns import FACTORS, Campaign, CampaignLink, Consent, Switch
+from annotator.models.consensus import Consensus
 from annotator.models.projects import Membership, Role
+from annotator.models.releases import Release
 from annotator.models.reports import Report
 from annotator.models.songs import Song
 
@@ -209,6 +211,9 @@ class Participant(models.Model):
         campaign.lock()
         songs = list(user.annotations.values_list("song", flat=True))
         Report.objects.forget(campaign.project, str(self))
+        Consensus.forget(str(self), songs)
+        Release.note_withdrawal(campaign.project, str(self))
+        campaign.project.runs.filter(boundaries_of=str(self)).delete()
         Annotation.objects.filter(Q(author=user) | Q(provenance__boundaries_of=str(self)), song__in=songs).delete()
         campaign.project.activity.filter(Q(actor=user) | Q(text__contains=str(self))).delete()
         user.delete()
