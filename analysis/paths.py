@@ -79,7 +79,7 @@ def extract_paths(matrix: np.ndarray, *, shortest: int) -> list[np.ndarray]:
 
 
 def _grown(left: np.ndarray, row: int, column: int, direction: int) -> list[tuple[int, int]]:
-    cells = []
+    cells: list[tuple[int, int]] = []
     while True:
         options = [(row + direction * down, column + direction * across) for down, across in _STEPS]
         values = [left[cell] - _BEND * (index > 0) for index, cell in enumerate(options)]
@@ -127,7 +127,8 @@ def greedy_families(alike: np.ndarray, starts: np.ndarray, lengths: Sequence[int
 
     A passage begins at one of `starts`. It repeats where nine in ten of the entries on their diagonal are `alike`.
     """
-    size, free, families = len(alike), np.ones(len(alike), bool), []
+    size, free = len(alike), np.ones(len(alike), bool)
+    families: list[np.ndarray] = []
     lengths = [length for length in lengths if 2 * length <= size]
     matches = {n: diagonal_sums(alike.astype(np.float32), n)[starts[starts <= size - n]] / n for n in lengths}
     while True:

@@ -29,7 +29,7 @@ def plot(target: Path | BinaryIO, inspection: Inspection, readings: Sequence[Rea
     heights = [0.28] * len(lanes) + [0.7 if len(s) > 1 else 0.2 for s in inspection.strips.values()] + [0.7, 0.7]
     figure = Figure(figsize=(14, sum(heights) + 10.5), dpi=100)
     figure.text(0.5, 0.99, title, size=15, ha="center", va="top", parse_math=False)
-    above, below = figure.subfigures(2, height_ratios=[sum(heights) + 1, 9.5], facecolor="none")
+    above, below = figure.subfigures(2, squeeze=False, height_ratios=[sum(heights) + 1, 9.5], facecolor="none").flat
     _over_time(above, inspection, lanes, heights)
     _squares(below, inspection, lanes[0][1])
     with warnings.catch_warnings():

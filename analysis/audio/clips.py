@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _CROSSFADE = 0.3
 _FADE_IN, _FADE_OUT = 0.01, 0.5
 
 
-def write_clips(source: Path | BinaryIO, clips: Mapping[Path, Sequence[Span]]) -> None:
+def write_clips(source: Path | IO[bytes], clips: Mapping[Path, Sequence[Span]]) -> None:
     """Write each path as its (start, end) passages in turn, from one pass over the source."""
     # A passage runs on beneath the start of the next, so that the pulse is kept across the join.
     wanted = {

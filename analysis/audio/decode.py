@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -68,7 +68,7 @@ class Source:
     artist: str
 
 
-def decode(source: Path | str | BinaryIO, *, playback: Path | None = None) -> Recording:
+def decode(source: Path | str | IO[bytes], *, playback: Path | None = None) -> Recording:
     """Decode a file, and write its playback copy (M4A) to `playback` in the same pass.
 
     Raises InputError if it is not audio, is cut short or is too long. The message starts with any path given.
@@ -88,7 +88,7 @@ def decode(source: Path | str | BinaryIO, *, playback: Path | None = None) -> Re
         return Recording(np.frombuffer(samples, np.float32), audio.title, audio.artist)
 
 
-def length(source: Path | str | BinaryIO) -> float:
+def length(source: Path | str | IO[bytes]) -> float:
     """Seconds, to within the encoder's padding, from the packets' lengths and without decoding them."""
     with _stream(source) as (container, stream, declared):
         try:
@@ -100,7 +100,7 @@ def length(source: Path | str | BinaryIO) -> float:
 
 
 @contextmanager
-def open_audio(source: Path | str | BinaryIO) -> Iterator[Source]:
+def open_audio(source: Path | str | IO[bytes]) -> Iterator[Source]:
     """Open a path, or a seekable binary file, for one pass over its audio."""
     with _stream(source) as (container, stream, declared):
         rate, channels = stream.rate if stream.rate in _KEPT_RATES else 44_100, min(stream.channels, 2)
@@ -111,7 +111,7 @@ def open_audio(source: Path | str | BinaryIO) -> Iterator[Source]:
 
 
 @contextmanager
-def _stream(source: Path | str | BinaryIO) -> Iterator[tuple[Any, Any, float]]:
+def _stream(source: Path | str | IO[bytes]) -> Iterator[tuple[Any, Any, float]]:
     """The container, its audio stream, and the length that it declares, or 0 if that is only a guess."""
     if not isinstance(source, Path | str):
         with _opened(source) as opened:
@@ -128,7 +128,7 @@ def _stream(source: Path | str | BinaryIO) -> Iterator[tuple[Any, Any, float]]:
 class _Nameless:
     """A file without its name, so that its content alone decides the format."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self.read, self.tell, self._seek = file.read, file.tell, file.seek
 
     def seek(self, offset: int, whence: int = 0) -> int:
@@ -139,12 +139,12 @@ class _Nameless:
 
 
 @contextmanager
-def _opened(file: BinaryIO) -> Iterator[tuple[Any, Any, float]]:
+def _opened(file: IO[bytes]) -> Iterator[tuple[Any, Any, float]]:
     if is_cut_short(file):
         raise InputError(_CUT_SHORT)
     counts_frames = _counts_mp3_frames(file)
     try:
-        container: Any = av.open(_Nameless(file), "r", container_options=_OPTIONS, metadata_errors="replace")  # type: ignore[call-overload]
+        container: Any = av.open(_Nameless(file), "r", container_options=_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(_CUT_SHORT if has_audio_signature(file) else _NOT_AUDIO) from error
     with container:
@@ -159,7 +159,7 @@ def _opened(file: BinaryIO) -> Iterator[tuple[Any, Any, float]]:
         yield container, stream, declared
 
 
-def _counts_mp3_frames(file: BinaryIO) -> bool:
+def _counts_mp3_frames(file: IO[bytes]) -> bool:
     head = file.read(10)
     tag_size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:]))) if head[:3] == b"ID3" else 0
     file.seek(tag_size)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Self, cast
 
 import av
 import numpy as np
@@ -41,7 +41,8 @@ class AudioWriter:
         self._rate, self._layout, self._written = rate, ("mono", "stereo")[channels - 1], 0
         self._file = av.open(f"file:{path}", "w", format=container, options=container_options)
         self._file.metadata.update(tags or {})
-        self._stream: Any = self._file.add_stream(codec, _OPUS_RATE if codec == "libopus" else rate, codec_options)
+        stream = self._file.add_stream(codec, _OPUS_RATE if codec == "libopus" else rate, codec_options)
+        self._stream = cast(av.AudioStream, stream)
         self._stream.layout = self._layout
         self._stream.bit_rate = _BITS_PER_CHANNEL * channels
 

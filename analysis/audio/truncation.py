@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import BinaryIO, Literal
+from typing import IO, Literal
 
 _OGG_HEADER = 27
 _LONGEST_OGG_PAGE = _OGG_HEADER + 255 + 255 * 255
@@ -12,7 +12,7 @@ _UNKNOWN_SIZE = 0x7F00_0000
 _SLACK = 4096
 
 
-def is_cut_short(file: BinaryIO) -> bool:
+def is_cut_short(file: IO[bytes]) -> bool:
     """Whether a WAV, AIFF or Ogg file stops before its declared end. Leaves the file at its start."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
@@ -26,7 +26,7 @@ def is_cut_short(file: BinaryIO) -> bool:
     return short
 
 
-def has_audio_signature(file: BinaryIO) -> bool:
+def has_audio_signature(file: IO[bytes]) -> bool:
     """Whether the file begins as one of the audio formats does."""
     file.seek(0)
     head = file.read(12)

@@ -49,7 +49,8 @@ def from_families(grid: Grid, families: Iterable[np.ndarray], shortest: int) -> 
 
     An earlier family keeps the cells that a later one also claims.
     """
-    owner, groups = np.full(len(grid), UNEXPLAINED), []
+    owner = np.full(len(grid), UNEXPLAINED)
+    groups: list[int] = []
     for group, members in enumerate(families):
         for start, end in members:
             owner[start:end][owner[start:end] == UNEXPLAINED] = len(groups)

@@ -77,10 +77,10 @@ def _search(nodes: np.ndarray, same: np.ndarray, different: np.ndarray, settings
             members = np.arange(count)[:, None] == np.array(token.groups, int)
             gains = 2 * (different[earlier].sum(axis=0) + members @ (same[earlier] - different[earlier]))
             gains += same[following, following] + token.fitness - _PRICE
-            for each, column in zip(following, gains.T, strict=True):
+            for each, column in zip(following.tolist(), gains.T, strict=True):
                 waiting[nodes[each, 1]] += [
                     Description(column[group], (*token.segments, each), (*token.groups, group))
-                    for group in np.argsort(-column, kind="stable")[:2]
+                    for group in np.argsort(-column, kind="stable")[:2].tolist()
                 ]
         waiting[node].clear()
     return max(waiting[-1], key=lambda each: each.fitness)
