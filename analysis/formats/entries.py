@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import unicodedata
 import weakref
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +15,7 @@ from typing import IO, BinaryIO, NamedTuple, cast
 
 from analysis.errors import InputError
 from analysis.formats.archive import DAMAGE, escapes, open_zip
-from analysis.formats.safe import storable, unique_name
+from analysis.formats.safe import composed, storable, unique_name
 from analysis.formats.source import check_size
 
 AUDIO = {".wav", ".flac", ".mp3", ".m4a", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aac"}
@@ -101,7 +100,7 @@ def base_name(path: str) -> str:
 
 def shown(path: str) -> str:
     """A path in one spelling: macOS decomposes accents, and other systems allow bytes that are not text."""
-    return path if path.isascii() and path.isprintable() else unicodedata.normalize("NFC", storable(path))
+    return path if path.isascii() and path.isprintable() else composed(storable(path))
 
 
 def file_entry(path: Path | str) -> Entry:

@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from analysis.errors import InputError
+from analysis.formats import typed
 from analysis.formats.archive import open_zip
 from analysis.formats.times import as_time
 
@@ -25,30 +26,33 @@ TOP = 30
 
 _COLUMNS = {
     "start": "start|starttime|segmentstart|sectionstart|begin|begintime|beginning|onset|from|in|time|timestamp|t"
-    "|position|tstart|timestart|tmin|startpos|starts|startsat|boundary|seconds|sec|frame",
+    "|position|tstart|timestart|tmin|startpos|starts|startsat|boundary|seconds|sec|frame|anfang|beginn|début|debut|inicio"
+    "|inizio",
     "end": "end|endtime|segmentend|sectionend|stop|stoptime|offset|to|out|until|finish|tend|timeend|tmax|endpos|ends"
-    "|endsat",
-    "duration": "duration|length|dur|len",
+    "|endsat|ende|fin",
+    "duration": "duration|length|dur|len|dauer|durée|duración",
     "label": "label|labels|segmentlabel|sectionlabel|sectionname|segmentname",
     "name": "name|segment|part|marker|markername|annotation|text|structure|form|tag|class|category",
     "sections": "section|sections|upper|uppercase",
     "phrases": "phrase|phrases|subsection|lower|lowercase",
     "functions": "function|functions",
     "level": "level|layer|tier",
-    "annotator": "annotator|annotatorid|annotatorname|annotatedby|author|rater|listener|reader|participant|coder",
-    "song": "song|songid|songname|file|filename|audio|audiofile|recording|piece|track|trackid",
+    "annotator": "annotator|annotatorid|annotatorname|annotatedby|author|rater|listener|reader|participant|coder"
+    "|user|userid|subject",
+    "song": "song|songid|songname|songtitle|file|filename|audio|audiofile|recording|piece|track|trackid",
     "note": "note|notes|comment|comments|remark|remarks|description",
     "alternatives": "alternatives|alternative|altlabel|altlabels",
 }
 _MEANINGS = {name: meaning for meaning, names in _COLUMNS.items() for name in names.split("|")}
 NO_VALUE = re.compile(r"nan|-?inf(inity)?|n/?a|null|none|#n/a|#[a-z/0]+[!?]|#{4,}", re.IGNORECASE)
-#: Typed lists: "0:00 - 0:15 Intro", "0:00-0:15: Intro" and "0:00 - Intro".
-_DASHED = re.compile(
-    r"^ {0,9}(\d[\d:.,]{0,15}) ?(?:--?>?|–|—|to) ?"
-    r"(?:(\d[\d:.,]{0,15}\d|\d)(?:\s?[-–—:]?\s|$)|(?<= )(?=[^\W\d]))"
-)
 _DECIMAL_COMMA = re.compile(r"\s*[\d:]+,\d+[ \t]")
-_UNIT = re.compile(r"[(\[](.*)[)\]]$|[ _](?:in )?(s|secs?|seconds|ms|milliseconds|samples|frames|bars|beats)$")
+_UNIT = re.compile(
+    r"[(\[](?:in )?(.*)[)\]]$| - (.*)$"
+    r"|[ _/](?:in )?(s|secs?|seconds|ms|msecs?|millis|milliseconds|mins?|minutes|(?:sample|frame|bar|beat|measure)s?)$"
+)
+#: What pandas calls columns that have no names, without and with its index.
+_PANDAS_HEADERS = (["0", "1", "2"], ["", "0", "1", "2"])
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 class Row(NamedTuple):
@@ -74,14 +78,14 @@ class Grid:
 @lru_cache(maxsize=1024)
 def column(name: str) -> tuple[str, str]:
     """The meaning of a column's name (empty if it has none that is known), and the unit that it states."""
-    name, unit = name.strip().casefold()[:80], ""
+    name, unit = _CAMEL_CASE.sub(" ", name.strip()[:80]).casefold(), ""
     if match := _UNIT.search(name):
-        name, unit = name[: match.start()], match[1] or match[2] or ""
+        name, unit = name[: match.start()], match[match.lastindex or 0]
     return _MEANINGS.get(re.sub(r"[\W_]", "", name), ""), unit.strip()
 
 
 def text_grid(text: str) -> Grid:
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = _lines(text)
     top = list(islice((line for line in lines if line.strip(" \t,;")), TOP))
     wordy = [line for line in top if not line.lstrip(' \t,;"')[:1].isdigit()]
     for separator in "\t;,| ":
@@ -89,17 +93,17 @@ def text_grid(text: str) -> Grid:
             rows = _quoted_rows(lines, separator)
             return Grid(rows, separator, _header(rows))
     sample = top[: len(wordy) + 8]
-    if any(_DASHED.match(line) for line in sample):
-        lines = [_DASHED.sub(lambda found: "\t".join([*filter(None, found.groups()), ""]), line) for line in lines]
-        return Grid(_line_rows(lines, "\t"), "\t", None)
-    used = [separator for separator in "\t;, |" if any(separator in line for line in sample)]
+    if tabbed := typed.tabbed(lines, sample):
+        return Grid(_line_rows(tabbed, "\t"), "\t", None)
+    _refuse_bare_commas(sample)
+    used = [separator for separator in "\t;, |" if any(separator in line.replace("\u00a0", " ") for line in sample)]
     separator = max(used, key=lambda separator: _fit(sample, separator), default="\t")
-    return Grid(_line_rows(lines, separator), separator, None)
+    return Grid(_times_first(_line_rows(lines, separator)), separator, None)
 
 
 def table_rows(text: str) -> list[Row]:
     """The rows of a table that need hold no times."""
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = _lines(text)
     separator = max(",\t;", key=lambda separator: sum(len(_split(line, separator)) for line in lines[:TOP]))
     return _quoted_rows(lines, separator)
 
@@ -112,7 +116,31 @@ def sheet_grid(data: bytes) -> Grid:
     tables = [sheet for sheet in sheets if sheet.header is not None]
     if len(tables) > 1:
         raise InputError(f"{len(tables)} sheets hold annotations; save each as its own file")
-    return next(iter(tables or sheets), Grid([], "\t", None))
+    return tables[0] if tables else Grid(_times_first(sheets[0].rows if sheets else []), "\t", None)
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _refuse_bare_commas(sample: list[str]) -> None:
+    if len(sample) > 1 and all(re.fullmatch(r"\d+,\d+", line) for line in sample):
+        raise InputError(
+            f"{sample[1][:40]!r} may be one time with a decimal comma, or a time and a label; write times with a point"
+        )
+
+
+def _times_first(rows: list[Row]) -> list[Row]:
+    """Without a column that only counts the rows, and with a label that stands before the times put after them."""
+    if len(rows) > 2 and rows[0].cells in _PANDAS_HEADERS and (as_time(rows[1].cells[0]) or 0) < 1:
+        rows = rows[1:]
+    first = next((at for at, row in enumerate(rows[:TOP]) if any(as_time(c) is not None for c in row.cells[:2])), 0)
+    cells = [row.cells for row in rows[first:]]
+    if typed.is_numbered(cells):
+        return rows[:first] + [row._replace(cells=row.cells[1:]) for row in rows[first:]]
+    if typed.is_label_first(cells):
+        return rows[:first] + [row._replace(cells=[*row.cells[1:], row.cells[0]]) for row in rows[first:]]
+    return rows
 
 
 def _sheets(data: bytes) -> list[list[Row]]:

@@ -224,7 +224,7 @@ def _detailed(spans: list[Span], details: Any, notes: list[str]) -> list[Span]:
         starts = detail["starts"] if isinstance(detail.get("starts"), list) else []
         by_start.update(dict.fromkeys((s for s in starts if type(s) in (int, float)), Segment.from_dict(detail)))
     for index, (start, end, segment, place, confidence) in enumerate(spans):
-        if (full := by_start.get(start)) and full.label == segment.label:
+        if (full := by_start.get(start)) and segment.label in (full.label, words(full.label)):
             spans[index] = Span(start, end, by_start.pop(start), place, confidence)
     if by_start:
         notes.append("segments were edited elsewhere, so their alternatives and notes in the sandbox were left out")
@@ -243,7 +243,7 @@ def _describes(level: Level, spans: list[Span]) -> bool:
     """Whether a level from the sandbox still says what the observations do."""
     stored = list(level.spans())
     return len(stored) == len(spans) and all(
-        abs(start - span.start) < 1e-5 and abs(end - span.end) < 1e-5 and segment.label.strip() == span.segment.label
+        abs(start - span.start) < 1e-5 and abs(end - span.end) < 1e-5 and words(segment.label) == span.segment.label
         for (start, end, segment), span in zip(stored, sorted(spans, key=lambda span: span.start), strict=True)
     )
 

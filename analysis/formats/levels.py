@@ -142,6 +142,7 @@ def some(places: Sequence[str]) -> str:
 def _between(marks: list[Mark], notes: list[str]) -> tuple[list[Span], Mark | None]:
     """The spans between marks, and the last mark if nothing ends it. What follows an end mark is a gap."""
     if any(later.time < earlier.time for earlier, later in pairwise(marks)):
+        _refuse_restart(marks)
         notes.append("rows out of order were sorted")
         marks = sorted(marks, key=itemgetter(0))
     ends = [mark.segment.label.casefold() == "end" for mark in marks]
@@ -158,6 +159,16 @@ def _between(marks: list[Mark], notes: list[str]) -> tuple[list[Span], Mark | No
     elif not ends[-1]:
         return spans, last
     return spans, None
+
+
+def _refuse_restart(marks: list[Mark]) -> None:
+    """Sorting would shuffle two songs, or two people's lists, into one."""
+    for earlier, later in pairwise(marks[1:-1]):
+        if earlier.time > later.time == marks[0].time:
+            raise InputError(
+                f"{later.place}: the times start again at {later.time:g} s; "
+                "give each list its own file, or a column named 'song', 'annotator' or 'level'"
+            )
 
 
 def _tidy(spans: list[Span], notes: list[str]) -> list[Span]:

@@ -13,7 +13,7 @@ from analysis.formats.grid import NO_VALUE, TOP, Row
 from analysis.formats.levels import Mark, Span, assemble, labelled
 from analysis.formats.safe import plain_cell
 from analysis.formats.source import NotStructureError, Source
-from analysis.formats.times import as_time, parse_time
+from analysis.formats.times import as_time, check_scale, parse_time
 from analysis.readings import SongReadings
 from analysis.structure import SECTIONS, Segment
 
@@ -38,7 +38,7 @@ class Line(NamedTuple):
             raise InputError(f"{self.place}: {error}") from None
 
 
-def timed_lines(source: Source, count: int) -> list[Line]:
+def timed_lines(source: Source, count: int, *, known_unit: bool = False) -> list[Line]:
     """Every annotation line, as `count` times and the rest. Only titles above and comments may be anything else."""
     body = _body(source)
     if not body:
@@ -48,7 +48,9 @@ def timed_lines(source: Source, count: int) -> list[Line]:
             break
         if _is_content(row):
             source.notes.append(f"line {row.line} was read as a title and left out")
-    return [_line(row, count, source.grid.separator) for row in body]
+    found = [_line(row, count, source.grid.separator) for row in body]
+    check_scale([row.cells[0] for row in body], found[-1].place, seconds=known_unit)
+    return found
 
 
 def layout(source: Source) -> str | None:
@@ -144,9 +146,16 @@ def _is_content(row: Row) -> bool:
 def _body(source: Source) -> list[Row]:
     rows = [row for row in source.grid.rows if row.cells[0][:1].isdigit() or _is_content(row)]
     for index, row in enumerate(rows[:TOP]):
-        if _is_meant_as_data(row, rows[-1]):
+        if _is_meant_as_data(row, rows[-1]) and not _is_numeric_title(row, rows[index + 1 : TOP]):
             return rows[index:]
     return []
+
+
+def _is_numeric_title(row: Row, below: list[Row]) -> bool:
+    """Such as "7 rings", above a list in m:ss that starts earlier."""
+    if not (row.cells[0].isdigit() and below and all(":" in other.cells[0] for other in below)):
+        return False
+    return (as_time(below[0].cells[0]) or 0) < (as_time(row.cells[0]) or 0)
 
 
 def _is_meant_as_data(row: Row, last: Row) -> bool:
@@ -157,4 +166,7 @@ def _is_meant_as_data(row: Row, last: Row) -> bool:
     if len(row.cells) < 2 or len(row.cells) > len(last.cells) + 3:
         return False
     blank = not row.cells[0] and bool(last.cells[0] and row.cells[1])
+    same_shape = len(row.cells) == len(last.cells) > 2 and as_time(row.cells[1]) is not None
+    if same_shape and cells[0][-1].isdigit():
+        return True
     return blank or bool(NO_VALUE.fullmatch(cells[0]) or any(_DECIMAL.search(cell) for cell in cells[:2]))

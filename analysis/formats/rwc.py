@@ -22,14 +22,13 @@ def recognise(source: Source) -> bool:
         return False
     last = source.grid.rows[-1]
     if source.path.name.upper().endswith(".CHORUS.TXT"):
-        return all(
-            (as_time(cell) or 0) % 1 == 0 and ":" not in cell for row in source.grid.rows for cell in row.cells[:2]
-        )
+        times = ((cell, as_time(cell)) for row in source.grid.rows if not row.is_comment for cell in row.cells[:2])
+        return all(time is None or (time % 1 == 0 and ":" not in cell) for cell, time in times)
     return bool(_LINE.fullmatch(last.text.strip())) and float(last.text.split()[1]) > _SHORTEST
 
 
 def read(source: Source) -> list[SongReadings]:
-    rows = lines.timed_lines(source, 2)
+    rows = lines.timed_lines(source, 2, known_unit=True)
     return lines.one_level(source, [Span(r.times[0] / 100, r.times[1] / 100, _segment(r), r.place) for r in rows])
 
 

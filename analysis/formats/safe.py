@@ -6,6 +6,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -23,7 +24,12 @@ def safe_cell(value: Any) -> Any:
 
 def plain_cell(text: str) -> str:
     """Undo `safe_cell`."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return composed(text[1:] if text.startswith("'") and _FORMULA.match(text) else text)
+
+
+def composed(text: str) -> str:
+    """With each accent in one spelling: text from macOS may hold them as separate characters."""
+    return unicodedata.normalize("NFC", text)
 
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from analysis.formats import lines
 from analysis.formats.levels import Mark, assemble, labelled
+from analysis.formats.safe import composed
 from analysis.formats.source import Source
 from analysis.readings import SongReadings
 from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Segment
@@ -65,7 +66,7 @@ def read(source: Source) -> list[SongReadings]:
 @lru_cache(maxsize=8192)
 def _labels(text: str) -> _Labels:
     """Silence and End hold for every level. A new section without a function ends the function before it."""
-    tokens = [token for part in re.split(r"[,;]|\.? (?=\()", text) if (token := part.strip())]
+    tokens = [token for part in re.split(r"[,;]|\.? (?=\()", composed(text)) if (token := part.strip())]
     opened = tuple(token.strip("()") for token in tokens if token[0] == "(")
     closed = tuple(token.strip("()") for token in tokens if token[-1] == ")")
     tokens = [token for token in tokens if token[0] != "(" and token[-1] != ")"]

@@ -17,7 +17,7 @@ from defusedxml.ElementTree import fromstring
 
 from analysis.errors import InputError
 from analysis.formats.grid import MAX_ROWS, Grid, sheet_grid, text_grid
-from analysis.formats.safe import storable
+from analysis.formats.safe import composed, storable
 
 MAX_FILE_BYTES = 32 * 2**20
 #: Parsing multiplies a file's size in memory by the number of its values, so that is limited too.
@@ -61,7 +61,7 @@ class Source:
             return self.data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = self.data.count(b"\n", 0, error.start) + 1
-            raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+            raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8 (in Excel, CSV UTF-8)") from None
 
     @cached_property
     def grid(self) -> Grid:
@@ -117,7 +117,7 @@ def objects(value: Any, what: str) -> list[dict[str, Any]]:
 def words(value: Any) -> str:
     """A JSON scalar as trimmed text; anything else is empty."""
     if isinstance(value, str):
-        return storable(value).strip()
+        return composed(storable(value)).strip()
     return str(value) if isinstance(value, int | float) else ""
 
 

@@ -10,7 +10,7 @@ from analysis.formats.levels import Mark, Span, assemble, depth_name, known_leve
 from analysis.formats.lines import refuse_other_music_data
 from analysis.formats.output import Written, file_per_level, xml_bytes
 from analysis.formats.sonic_visualiser import values
-from analysis.formats.source import NotStructureError, Source, number
+from analysis.formats.source import NotStructureError, Source, number, words
 from analysis.readings import SongReadings
 from analysis.structure import Level
 
@@ -51,7 +51,7 @@ def _points(model: Element, dataset: Element) -> Sequence[Span | Mark]:
     for index, point in enumerate(dataset.findall("point"), 1):
         place = f"point {index}"
         frame = number(point.get("frame"), f"the frame of {place}")
-        segment = labelled(point.get("label", point.get("value", "")).strip())
+        segment = labelled(words(point.get("label", point.get("value"))))
         if length := number(point.get("duration", 0), f"the duration of {place}"):
             points.append(Span(frame / rate, (frame + length) / rate, segment, place))
         else:

@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from analysis.errors import InputError
 from analysis.formats.audacity import MARKERS, regions_and_points
@@ -17,7 +18,7 @@ from analysis.formats.lines import UNNAMED, refuse_other_music_data
 from analysis.formats.output import Written, losses
 from analysis.formats.safe import csv_bytes, plain_cell, safe_name, storable, unique_name
 from analysis.formats.source import NotStructureError, Source
-from analysis.formats.times import end_of, parse_time, spelled
+from analysis.formats.times import as_time, check_scale, end_of, parse_time, spelled
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.structure import FUNCTIONS, MAX_NAME, PHRASES, SECTIONS, Segment
 
@@ -40,10 +41,14 @@ _IGNORED = {
     "title",
     "artist",
 }
-_NOT_SECONDS = ("samples", "frames", "bars", "beats", "measures", "ticks")
-_UNITS = re.compile(r"-|[(\[]?(s|secs?|seconds|(h+:)?m+:ss(\.\w+)?)[)\]]?", re.IGNORECASE)
+_TIMES = ("start", "end", "duration")
+_NOT_SECONDS = re.compile(r"\b(sample|frame|bar|beat|measure|tick)s?\b")
+_MILLISECONDS = re.compile(r"ms|msecs?|millis(ec(ond)?s?)?")
+_MINUTES = re.compile(r"m|mins?|minutes?")
+_POINTED_CLOCK = re.compile(r"(m+|mins?|minutes)[.,](s+|secs?|seconds)")
+_RANGE = re.compile(r"(\d[\d:.,]{0,15}) ?(?:-|–|—|to) ?(\d[\d:.,]{0,15})")
+_UNITS = re.compile(r":?-+:?|[(\[]?(s|secs?|seconds|(h+:)?m+:ss(\.\w+)?)[)\]]?", re.IGNORECASE)
 _TOTAL = re.compile(r"(total|sum):?", re.IGNORECASE)
-_WHOLE_MINUTES = re.compile(r"\d+:\d\d:00([.,]0+)?( AM)?")
 
 
 @dataclass(frozen=True)
@@ -53,14 +58,19 @@ class _Columns:
     at: dict[str, int]
     labels: dict[str, int | None]
     others: dict[str, int]
-    per_second: dict[str, float]
+    units: dict[str, str]
 
     def text(self, row: Row, meaning: str) -> str:
         return _cell(row, self.at.get(meaning))
 
     def time(self, row: Row, meaning: str) -> float | None:
-        text = self.text(row, meaning)
-        return parse_time(text, f"line {row.line}") / self.per_second[meaning] if text.strip("-–") else None
+        """A table without an end column may give both times in one cell, as 0:00-0:15."""
+        text, unit = self.text(row, meaning), self.units.get(meaning, self.units["start"])
+        if "end" not in self.at and meaning != "duration" and (both := _RANGE.fullmatch(self.text(row, "start"))):
+            text = both[1 if meaning == "start" else 2]
+        if not text.strip("-–") or (meaning == "end" and text.casefold() == "end"):
+            return None
+        return _seconds(text, unit, f"line {row.line}")
 
 
 def recognise(source: Source) -> bool:
@@ -73,11 +83,15 @@ def read(source: Source) -> list[SongReadings]:
     header, *rows = source.grid.rows[at:]
     rows = [row for row in rows if row.cells != header.cells and not (row.is_comment and not any(row.cells[1:]))]
     columns = _columns(header)
+    if source.grid.separator == " " and len(header.cells) - 1 in columns.labels.values():
+        rows = [_with_whole_label(row, len(header.cells) - 1) for row in rows]
     if rows and _UNITS.fullmatch(columns.text(rows[0], "start")):
         del rows[0]
     if rows and _TOTAL.fullmatch(next(filter(None, rows[-1].cells))):
         source.notes.append(f"line {rows.pop().line} was read as a total and left out")
     _check(header, rows, columns)
+    if "song" not in columns.at and (at := _song_column(rows, columns)) is not None:
+        columns = replace(columns, at=columns.at | {"song": at})
     songs: defaultdict[str, defaultdict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     song = annotator = ""
     for row in rows:
@@ -111,23 +125,51 @@ def _cell(row: Row, index: int | None) -> str:
     return plain_cell(row.cells[index]) if index is not None and index < len(row.cells) else ""
 
 
+def _seconds(text: str, unit: str, place: str) -> float:
+    """A cell in m:ss needs no unit, whatever its header says."""
+    time = parse_time(text, place)
+    if not unit or ":" in text or not text[-1].isdigit():
+        return time
+    if _POINTED_CLOCK.fullmatch(unit):
+        minutes, seconds = divmod(round(time * 100, 7), 100)
+        if seconds >= 60:
+            raise InputError(f"{place}: {text!r} is not a time in {unit}")
+        return end_of(minutes * 60, seconds)
+    return time / 1000 if _MILLISECONDS.fullmatch(unit) else end_of(0, time * 60) if _MINUTES.fullmatch(unit) else time
+
+
+def _with_whole_label(row: Row, at: int) -> Row:
+    """Where spaces separate the columns, the last one takes the rest of the line."""
+    return row._replace(cells=[*row.cells[:at], " ".join(row.cells[at:])])
+
+
+def _song_column(rows: list[Row], columns: _Columns) -> int | None:
+    """A title or an id names the song if the times start again wherever it changes."""
+    for at in (columns.at[name] for name in ("title", "id") if name in columns.at):
+        starts = ((_cell(row, at), as_time(columns.text(row, "start")) or 0) for row in rows)
+        runs = [[start for _, start in run] for _, run in groupby(starts, itemgetter(0))]
+        if 1 < len(runs) < len(rows) and all(after[0] < before[-1] for before, after in pairwise(runs)):
+            return at
+    return None
+
+
 def _columns(header: Row) -> _Columns:
     at: dict[str, int] = {}
-    others, per_second = {}, {}
+    others, units = {}, {}
     for index, name in enumerate(header.cells):
         meaning, unit = column(name)
-        if name.casefold() == "frame" or (meaning in ("start", "end", "duration") and unit in _NOT_SECONDS):
+        if name.casefold() == "frame" or (meaning in _TIMES and _NOT_SECONDS.search(unit)):
             meaning = ""
         if meaning and meaning not in at:
             at[meaning] = index
-            per_second[meaning] = {"ms": 1000, "milliseconds": 1000, "min": 1 / 60, "minutes": 1 / 60}.get(unit, 1)
+            units[meaning] = unit
         elif name.casefold() in _IGNORED:
             at.setdefault(name.casefold(), index)
         else:
             others[storable(name.casefold())[:MAX_NAME]] = index
     if "start" not in at:
         raise InputError(f"line {header.line}: the times are not in seconds; set the ruler to seconds and export again")
-    return _Columns(at, _label_columns(at, others), others, per_second)
+    return _Columns(at, _label_columns(at, others), others, units)
 
 
 def _label_columns(at: dict[str, int], others: dict[str, int]) -> dict[str, int | None]:
@@ -153,12 +195,9 @@ def _check(header: Row, rows: list[Row], columns: _Columns) -> None:
         unit = columns.text(row, "time format")
         if unit and unit.casefold() != "decimal":
             raise InputError(f"line {row.line}: the time format is {unit[:30]!r}; export again with decimal times")
-    starts = [columns.text(row, "start") for row in rows]
-    if len(starts) > 2 and all(map(_WHOLE_MINUTES.fullmatch, starts)) and any(int(t[:9].split(":")[0]) for t in starts):
-        raise InputError(
-            f"line {rows[-1].line}: {starts[-1]!r} looks like m:ss that a spreadsheet turned into hours; "
-            "format the time columns as text or as h:mm"
-        )
+    if rows:
+        starts = [columns.text(row, "start") for row in rows]
+        check_scale(starts, f"line {rows[-1].line}", seconds=bool(columns.units["start"]))
 
 
 def _song(name: str, rows_by_annotator: dict[str, list[Row]], columns: _Columns, notes: list[str]) -> SongReadings:
