@@ -96,6 +96,16 @@ def crossings(coarse: Level, fine: Level) -> list[float]:
     ]
 
 
+def outside(level: Level, allowed: Collection[str]) -> list[tuple[float, str]]:
+    """(start, label) of each segment whose label is not allowed. A prime marks a variation, not another label."""
+    known = {label.casefold() for label in allowed}
+    return [
+        (start, segment.label)
+        for start, _, segment in level.spans()
+        if (label := segment.label.casefold()) and label not in known and label.rstrip("'′") not in known
+    ]
+
+
 def among(time: float, times: list[float]) -> bool:
     """Whether one of the rising `times` is the same boundary as `time`."""
     index = bisect_left(times, time - _TOUCHING)
@@ -154,8 +164,7 @@ def _short(level: Level) -> Iterator[tuple[float, float]]:
 
 
 def _outside(level: Level, allowed: Collection[str]) -> Iterator[_Fault]:
-    known = {label.casefold() for label in allowed}
-    if spans := [(start, s.label) for start, _, s in level.spans() if s.label and s.label.casefold() not in known]:
+    if spans := outside(level, allowed):
         labels = tuple(dict.fromkeys(label for _, label in spans))
         yield "vocabulary", f"{level.name} has {_listed(labels)}", level.name, spans[0][0], labels
 

@@ -38,6 +38,10 @@ def test_each_check_finds_its_fault_and_no_other(check):
     assert [finding.check for finding in lint(FAULTY[check], VOCABULARY)] == [check]
 
 
+def test_a_variation_of_an_allowed_label_is_in_the_vocabulary():
+    assert lint([song(form(labels=["A", "A'", "B′"]))], VOCABULARY) == []
+
+
 def test_what_is_normal_is_not_reported():
     some_parents = form(phrases=([0, 5, 10.001, 20, 25, 30], ["a", "A", None, "a'", "a"]))
     silent_start = form([0, 0.1, 20, 31], ["Silence", "A", "B"])
