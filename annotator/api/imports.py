@@ -123,3 +123,10 @@ class ImportViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
         held = Q(source__record=record) | Q(source__isnull=False, song__in=songs)
         access.expose(request.user, Annotation.objects.filter(held).only("song", "kind", "author"))
         return stored_file(request, record.originals, "application/zip", download_as=f"originals-{record.pk}.zip")
+
+    @extend_schema(responses={204: None})
+    @originals.mapping.delete
+    def delete_originals(self, request: Request, pk: int) -> Response:
+        """Delete the files as they came, for good. The songs and annotations stay."""
+        self.get_object().delete_originals(by=self.request.user)
+        return Response(status=204)

@@ -85,7 +85,9 @@ class ExampleSerializer(serializers.Serializer):
 
 
 class RepairPreviewSerializer(serializers.Serializer):
-    changed = serializers.IntegerField()
+    total = serializers.IntegerField(help_text="The annotations that the repair covers.")
+    checked = serializers.IntegerField(help_text="How many of them the preview tried. A large project has more.")
+    changed = serializers.IntegerField(help_text="Of those checked.")
     examples = ExampleSerializer(many=True, help_text=f"The first {EXAMPLES}.")
     refused = serializers.ListField(child=serializers.CharField())
 
@@ -127,7 +129,7 @@ class RepairViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
         preview = self._proposed().preview(examples=EXAMPLES)
         access.expose(request.user, [annotation for annotation, _ in preview.examples])
         examples = [{"annotation": a.pk, "before": a.reading().structure, "after": s} for a, s in preview.examples]
-        result = {"changed": preview.changed, "examples": examples, "refused": preview.refused}
+        result = vars(preview) | {"examples": examples}
         return Response(RepairPreviewSerializer(result).data)
 
     @extend_schema(request=None, responses={202: RepairSerializer})

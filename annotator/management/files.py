@@ -76,8 +76,8 @@ class FilesCommand(SongformCommand):
         if replaced := [path for song in written for path in song.paths(folder) if path.exists()]:
             files: list[Sequence[Entry | Remark]] = [corpus.tables, corpus.failures, corpus.skipped]
             files += corpus.sources.values()
-            inputs = {Path(file.path).resolve() for group in files for file in group}
-            if clash := next((path for path in replaced if path.resolve() in inputs), None):
+            inputs = {_identity(Path(file.path)) for group in files for file in group}
+            if clash := next((path for path in replaced if _identity(path) in inputs), None):
                 raise InputError(f"{clash}: writing would replace this input; choose another --out")
 
     def save(self, songs: Iterable[Written], options: dict[str, Any]) -> None:
@@ -93,6 +93,15 @@ class FilesCommand(SongformCommand):
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for two spellings of one file's name, as where letter case is ignored. None within a zip."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 def _nothing(options: dict[str, Any]) -> str:

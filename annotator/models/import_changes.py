@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import orjson
 
-from analysis.formats.entries import base_name
 from analysis.formats.grouping import covers
 from analysis.formats.levels import UNENDED, close, in_order
-from analysis.formats.names import ANNOTATOR
 from analysis.formats.safe import unique_name
 from analysis.readings import Reading
 from analysis.structure import Level, Structure
 from annotator.models.annotations import Annotation
-from annotator.models.songs import one_line
+from annotator.models.import_folders import folder_name, other_person, parent, same_folder
 
 #: The name of a reading whose files do not say who made it.
 UNNAMED = "unnamed"
@@ -40,15 +39,31 @@ class Change:
 
 def change_for(reading: Reading, path: str, stored: list[Annotation], duration: float | None) -> Change | None:
     """None if the song has it. A file that is as it was last imported changes nothing, so it never undoes a repair."""
-    digests = {level.name: _digest(level) for level in reading.structure.levels}
+    digests = digests_of(reading)
     reading = close(reading, duration)
     old = _continued(reading, path, stored)
-    copies = [old] if reading.annotator else [a for a in stored if not _other_person(_source_path(a), path)]
+    copies = [old] if reading.annotator else [a for a in stored if not other_person(_source_path(a), path)]
     if any(annotation and annotation.submitted and not _news(annotation, reading, digests) for annotation in copies):
         return None
     name = old.name if old else reading.annotator or _new_name(path, stored)
     placed = _revised(old, reading, digests) if old and old.submitted else reading
     return Change(replace(placed, annotator=name), digests, not reading.annotator, old)
+
+
+def digests_of(reading: Reading) -> dict[str, str]:
+    return {level.name: _digest(level) for level in reading.structure.levels}
+
+
+def is_refiled(reading: Reading, stored: list[Annotation], names: Collection[str]) -> bool:
+    """Whether a reading named after its folder is, to the last digit, one imported under a name that is now gone."""
+    if any(annotation.name == reading.annotator for annotation in stored):
+        return False
+    digests = digests_of(reading)
+    return any(
+        (source := getattr(annotation, "source", None)) and source.digests == digests
+        for annotation in stored
+        if annotation.name not in names and not other_person(f"{annotation.name}/", f"{reading.annotator}/")
+    )
 
 
 def _continued(reading: Reading, path: str, stored: list[Annotation]) -> Annotation | None:
@@ -57,8 +72,10 @@ def _continued(reading: Reading, path: str, stored: list[Annotation]) -> Annotat
     anonymous = [a for a in same_kind if (source := getattr(a, "source", None)) and source.anonymous]
     if reading.annotator:
         named = [a for a in same_kind if a.name == reading.annotator]
-        return next(iter(named or [a for a in anonymous if _folder(_source_path(a)) == reading.annotator]), None)
-    here = [a for a in anonymous if _folder(_source_path(a)) == _folder(path)]
+        return next(iter(named or [a for a in anonymous if folder_name(_source_path(a)) == reading.annotator]), None)
+    here = [a for a in anonymous if parent(_source_path(a)) == parent(path)]
+    here += [a for a in anonymous if same_folder(_source_path(a), path)]
+    here += [a for a in same_kind if _source_path(a) and a not in anonymous and a.name == folder_name(path)]
     return next(iter(here or [a for a in anonymous if _may_continue(a, reading, path)]), None)
 
 
@@ -66,7 +83,7 @@ def _may_continue(annotation: Annotation, reading: Reading, path: str) -> bool:
     """From another folder, it is the same person's only if it brings other levels. A lone upload has no folder."""
     earlier = _source_path(annotation)
     other_levels = set(reading.structure.names).isdisjoint(annotation.reading().structure.names)
-    return not (_folder(earlier) and _folder(path)) or (other_levels and not _other_person(earlier, path))
+    return not (folder_name(earlier) and folder_name(path)) or (other_levels and not other_person(earlier, path))
 
 
 def _digest(level: Level) -> str:
@@ -102,17 +119,12 @@ def _revised(old: Annotation, reading: Reading, digests: dict[str, str]) -> Read
 
 def _new_name(path: str, stored: list[Annotation]) -> str:
     taken = {annotation.name.casefold() for annotation in stored}
-    return unique_name(UNNAMED if UNNAMED not in taken else _folder(path) or UNNAMED, taken)
+    if UNNAMED not in taken:
+        return UNNAMED
+    while folder_name(path) and any(folder_name(_source_path(a)) == folder_name(path) for a in stored):
+        path = parent(path)
+    return unique_name(folder_name(path) or UNNAMED, taken)
 
 
 def _source_path(annotation: Annotation) -> str:
     return source.path if (source := getattr(annotation, "source", None)) else ""
-
-
-def _folder(path: str) -> str:
-    return one_line(base_name(path.rpartition("/")[0]))[:100]
-
-
-def _other_person(first: str, second: str) -> bool:
-    folders = _folder(first), _folder(second)
-    return folders[0] != folders[1] and all(ANNOTATOR.fullmatch(folder) for folder in folders)

@@ -1,4 +1,4 @@
-"""The files of an import in storage: the upload while it waits, and the originals for good."""
+"""The files of an import in storage: the upload while it waits, and the originals until a curator deletes them."""
 
 from __future__ import annotations
 

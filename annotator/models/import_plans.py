@@ -12,16 +12,17 @@ from django.db.models import QuerySet
 
 from analysis.errors import InputError
 from analysis.formats.corpus import Corpus
-from analysis.formats.entries import Entry, Remark
+from analysis.formats.entries import Entry, Remark, base_name
 from analysis.formats.grouping import aliases, loose
 from analysis.formats.jams import CARRIED
 from analysis.formats.levels import UNENDED, close
 from analysis.formats.names import SAME_LENGTH
 from analysis.formats.safe import safe_name, unique_name
-from analysis.readings import ALGORITHM, SongReadings
+from analysis.readings import ALGORITHM, Reading, SongReadings
 from analysis.structure import MAX_NOTE, clock
 from annotator.models.annotations import Annotation
-from annotator.models.import_changes import UNNAMED, Change, change_for
+from annotator.models.import_changes import UNNAMED, Change, change_for, digests_of, is_refiled
+from annotator.models.import_folders import Sighting, former_folders, parent
 from annotator.models.projects import Project
 from annotator.models.songs import LENGTH_TOLERANCE, MAX_METADATA, Audio, AudioState, Song, one_line
 
@@ -35,10 +36,17 @@ class Incoming:
     sources: tuple[Entry, ...] = ()
     audio: Entry | None = None
     seconds: float | None = None
+    #: Where its folder was when it was first imported, if it has moved since.
+    former_folder: str | None = None
 
     @property
     def path(self) -> str:
         return self.sources[0].path if self.sources else self.audio.path if self.audio else self.target
+
+    @property
+    def home(self) -> str:
+        """The path by which the project knows this file."""
+        return self.path if self.former_folder is None else f"{self.former_folder}/{base_name(self.path)}"
 
 
 @dataclass
@@ -73,7 +81,7 @@ def incoming(project: Project, corpus: Corpus, annotator: str = "") -> list[Inco
         for name, song in songs.items()
     ]
     listed = sorted(name for name in present.keys() - set(targets.values()) if name.casefold() in corpus.records)
-    return items + [Incoming(_described(name, corpus), name) for name in listed]
+    return _traced(project, items) + [Incoming(_described(name, corpus), name) for name in listed]
 
 
 def measured(project: Project, items: Sequence[Incoming], failures: list[Remark]) -> Iterator[Incoming]:
@@ -119,6 +127,17 @@ def end_open_segments(song: Song) -> None:
     for annotation in song.annotations.filter(provenance__has_key=UNENDED, submitted__isnull=False, author=None):
         if song.playable:
             Annotation.store(song, close(annotation.reading(), song.duration), message="Ended at the audio's length")
+
+
+def _traced(project: Project, items: list[Incoming]) -> list[Incoming]:
+    """With the former place of each folder that has been moved, renamed or copied."""
+    unnamed = Annotation.objects.filter(song__in=project.songs.all(), source__anonymous=True)
+    stored = [Sighting(*row) for row in unnamed.values_list("song__name", "source__path", "source__digests")]
+    if not stored:
+        return items
+    new = (Sighting(i.target, i.path, digests_of(r)) for i in items for r in i.song.readings if not r.annotator)
+    former = former_folders(new, stored)
+    return [replace(item, former_folder=former.get(parent(item.path))) for item in items]
 
 
 def _attributed(song: SongReadings, annotator: str) -> SongReadings:
@@ -171,7 +190,7 @@ def _step(item: Incoming, song: Song, stored: list[Annotation]) -> Step:
     _plan_audio(step)
     seconds = item.seconds if step.attach else song.duration if song.playable else None
     for reading in item.song.readings:
-        if (change := change_for(reading, item.path, stored, seconds)) is None:
+        if _is_renamed(reading, item, stored) or (change := change_for(reading, item.home, stored, seconds)) is None:
             step.unchanged += 1
         elif change.annotation and change.annotation.author_id:
             step.warn(f"{change.annotation.name} has an account here, and only they may change their annotation")
@@ -185,6 +204,12 @@ def _step(item: Incoming, song: Song, stored: list[Annotation]) -> Step:
     if step.changes or step.attach or item.song.duration:
         _plan_duration(step, stored, seconds)
     return step
+
+
+def _is_renamed(reading: Reading, item: Incoming, stored: list[Annotation]) -> bool:
+    """Whether only the folder that names its annotator has changed."""
+    by_folder = reading.annotator and any(reading.annotator in entry.folder.split("/") for entry in item.sources)
+    return bool(by_folder) and is_refiled(reading, stored, {other.annotator for other in item.song.readings})
 
 
 def _plan_audio(step: Step) -> None:

@@ -101,12 +101,23 @@ class Import(models.Model):
     @transaction.atomic
     def discard(self) -> None:
         self.refresh_from_db(from_queryset=Import.objects.select_for_update())
-        if self.originals or self.state == ImportState.IMPORTED or (self.busy and self.state == ImportState.STARTED):
+        has_run = self.originals or self.state == ImportState.IMPORTED or self.sources.exists()
+        if has_run or (self.busy and self.state == ImportState.STARTED):
             raise InputError("this import has been run; move its songs to the trash instead")
         if self.job_id:
             Job.objects.filter(pk=self.job_id).cancel()
         self._drop_uploads()
         self.delete()
+
+    @transaction.atomic
+    def delete_originals(self, *, by: User) -> None:
+        """They outlast the songs made from them, so this is how a song's files are deleted for good."""
+        if self.busy:
+            raise InputError("this import is still running")
+        if name := self.originals:
+            self.project.imports.filter(originals=name).update(originals="")
+            transaction.on_commit(partial(default_storage.delete, name))
+            Activity.record(self.project, by, f"deleted the original files of {self.name}")
 
     @classmethod
     def discard_forgotten(cls) -> None:
@@ -197,7 +208,7 @@ class Import(models.Model):
             annotation = change.annotation or next(created)
             earlier = getattr(change.annotation, "source", None)
             digests = (earlier.digests if earlier else {}) | change.digests
-            path = earlier.path if earlier else step.incoming.path
+            path = earlier.path if earlier else step.incoming.home
             origin = {"path": path, "anonymous": earlier.anonymous if earlier else change.anonymous}
             sources.append(Source(annotation_id=annotation.pk, record=self, digests=digests, **origin))
         aided = [source.annotation_id for source, (_, change) in zip(sources, changes, strict=True) if change.aided]

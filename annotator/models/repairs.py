@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import islice
 from typing import Any
 
 from django.db import models, transaction
@@ -28,6 +27,8 @@ from annotator.models.songs import MAX_TEXT, Song
 
 #: Annotations amended in one transaction, so that people's autosaves never wait long.
 BATCH = 25
+#: A preview is made within a request, so it stops after this many annotations once it has a change to show.
+PREVIEWED = 2500
 
 
 def checked(project: Project) -> AnnotationQuerySet:
@@ -75,8 +76,10 @@ class Health(models.Model):
 
 @dataclass(frozen=True)
 class Preview:
-    """How many annotations a repair would change, the first few with their results, and those it cannot change."""
+    """Of the first `checked` of `total` annotations: how many a repair would change, a few, and those it cannot."""
 
+    total: int
+    checked: int
     changed: int
     examples: list[tuple[Annotation, Structure]]
     refused: list[str]
@@ -120,9 +123,15 @@ class Repair(models.Model):
 
     def preview(self, *, examples: int) -> Preview:
         refused: list[str] = []
-        changes = self._changes(refused)
-        shown = list(islice(changes, examples))
-        return Preview(len(shown) + sum(1 for _ in changes), shown, refused)
+        shown: list[tuple[Annotation, Structure]] = []
+        count = changed = 0
+        for count, annotation in enumerate(self._loaded(), 1):
+            for change in self._changes([annotation], refused):
+                changed += 1
+                shown += [change] if changed <= examples else []
+            if changed and count >= PREVIEWED:
+                break
+        return Preview(self.targets().count(), count, changed, shown, refused)
 
     @transaction.atomic
     def start(self, *, by: User) -> None:
@@ -145,7 +154,7 @@ class Repair(models.Model):
         """Annotations already repaired are passed over, so running again after a crash shifts nothing twice."""
         refused: list[str] = []
         done = set(self.changes.values_list("annotation", flat=True))
-        waiting = [annotation.pk for annotation, _ in self._changes(refused) if annotation.pk not in done]
+        waiting = [a.pk for a, _ in self._changes(self._loaded(), refused) if a.pk not in done]
         for annotation in _in_batches(self.targets(), waiting, report, self._repair):
             refused.append(_named(annotation, "it changed meanwhile, and the repair no longer fits"))
         return {"changed": self.changes.count(), "refused": refused}
@@ -168,8 +177,11 @@ class Repair(models.Model):
     def _repaired(self, structure: Structure) -> Structure:
         return REPAIRS[self.kind].apply(structure, **self.arguments)
 
-    def _changes(self, refused: list[str]) -> Iterator[tuple[Annotation, Structure]]:
-        for annotation in self.targets().select_related("submitted", "song").iterator(500):
+    def _loaded(self) -> Iterator[Annotation]:
+        return self.targets().select_related("submitted", "song").iterator(500)
+
+    def _changes(self, annotations: Iterable[Annotation], refused: list[str]) -> Iterator[tuple[Annotation, Structure]]:
+        for annotation in annotations:
             before = annotation.reading().structure
             try:
                 if (after := self._repaired(before)) != before:

@@ -77,6 +77,10 @@ def import_page(request: Request, slug: str, pk: int) -> HttpResponse:
         record.discard()
         messages.success(request, "The upload is discarded.")
         return redirect("files", slug)
+    if request.method == "POST" and "delete_originals" in request.POST:
+        record.delete_originals(by=request.user)
+        messages.success(request, "The original files are deleted.")
+        return redirect(record)
     if request.method == "POST":
         record.confirm(by=request.user)
         hasten_import(record)

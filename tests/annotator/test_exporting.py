@@ -77,6 +77,26 @@ def test_work_that_is_not_independent_stays_so_in_another_project(world, tmp_pat
     assert list(copied.values_list("kind", "independent")) == [("human", False), ("algorithm", True)]
 
 
+def test_an_export_replaces_its_own_earlier_files_and_nobody_elses(db, tmp_path):
+    (source := tmp_path / "in").mkdir()
+    for name in "ab":
+        (source / f"{name}.jams").write_text(original := jams(annotation(PLAIN)))
+    run("ingest", source, "--project", "new")
+    (source / "a.jams").unlink()
+    with pytest.raises(CommandError, match=r"b\.jams: .* --overwrite"):
+        run("export", "--project", "new", "--out", source)
+    assert {path.name: path.read_text() for path in source.iterdir()} == {"b.jams": original}
+    run("export", "--project", "new", "--out", out := tmp_path / "out")
+    Annotation.objects.get(song__name="a").amend(form("XY"), by=None)
+    run("export", "--project", "new", "--out", out)
+    assert '"X"' in (out / "a.jams").read_text()
+    (out / "b.jams").write_text("edited since")
+    with pytest.raises(CommandError, match="--overwrite"):
+        run("export", "--project", "new", "--out", out)
+    run("export", "--project", "new", "--out", out, "--overwrite")
+    assert "intro" in (out / "b.jams").read_text()
+
+
 def test_beats_in_an_imported_jams_file_come_out_again(db, tmp_path):
     (tmp_path / "a.jams").write_text(jams(annotation([(1, 1, 1)], "beat"), annotation(PLAIN)))
     run("ingest", tmp_path / "a.jams", "--project", "new")

@@ -102,6 +102,40 @@ def test_a_folder_that_gains_a_level_or_a_neighbour_is_still_one_persons(ingest)
     assert found == {"unnamed": ["sections", "phrases"], "second": ["sections"]}
 
 
+@pytest.mark.parametrize("how", [shutil.move, shutil.copytree])
+def test_a_folder_is_known_again_after_it_has_moved(ingest, tmp_path, how):
+    ingest({f"{name}.lab": lab() for name in "abc"}, folder="old")
+    how(tmp_path / "old", tmp_path / "new")
+    assert "0 annotations and 0 recordings to 'new'; 0 revised" in ingest({}, folder="new")
+    assert "0 annotations and 0 recordings to 'new'; 1 revised" in ingest({"a.lab": EDITED}, folder="new")
+    assert labels()[-1] == "coda"
+
+
+def test_renaming_an_annotators_folder_adds_nothing_and_one_folder_alone_is_still_theirs(ingest, tmp_path):
+    ingest({"first/a.lab": lab(), "second/a.lab": EDITED})
+    (tmp_path / "corpus/first").rename(tmp_path / "corpus/one")
+    assert "0 annotations and 0 recordings to 'new'; 0 revised" in ingest({})
+    assert "1 revised" in ingest({"a.lab": lab([(0, 100, "A")])}, folder="corpus/second")
+    assert list(Annotation.objects.values_list("name", flat=True)) == ["first", "second"]
+
+
+def test_two_peoples_folders_of_one_name_stay_apart(ingest):
+    for _ in range(2):
+        ingest({"a.lab": lab()}, folder="first/labels")
+        ingest({"a.lab": EDITED}, folder="second/labels")
+    assert "1 revised" in ingest({"a.lab": lab([(0, 100, "A")])}, folder="second/labels")
+    found = {a.name: a.submitted.structure["sections"].labels[-1] for a in Annotation.objects.all()}
+    assert found == {"unnamed": "outro", "second": "A"}
+
+
+def test_the_originals_can_be_deleted_and_the_annotations_stay(world, django_capture_on_commit_callbacks):
+    url = reverse("api-import-originals", args=[send(world, {"a.lab": lab()}).json()["id"]])
+    name, client = Import.objects.get().originals, client_for(world.curator)
+    with django_capture_on_commit_callbacks(execute=True):
+        assert client.delete(url).status_code == 204
+    assert (client.get(url).status_code, default_storage.exists(name), labels()[0]) == (404, False, "intro")
+
+
 def test_one_bad_file_is_named_and_the_rest_is_stored(ingest):
     with pytest.raises(CommandError, match=r"b\.lab: line 2 is not an annotation"):
         ingest({"a.lab": lab(), "b.lab": "0 1 A\n=======\n1 2 B\n"})

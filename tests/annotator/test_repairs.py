@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from analysis.readings import Reading
 from analysis.structure import Level
-from annotator.models import Annotation, Revision, Song
+from annotator.models import Annotation, Revision, Song, repairs
 from annotator.models.repairs import Repair
 from annotator.tasks import small
 from annotator.tasks.runner import run_queued
@@ -32,6 +32,17 @@ def repair(api, action="list", **fields):
 
 def undo(api, made):
     return api.post(reverse("api-repair-undo", args=[made.json()["id"]])).json()["job"]["result"]
+
+
+def test_the_preview_of_a_large_project_stops_early_and_says_so(api, world, monkeypatch, client):
+    monkeypatch.setattr(repairs, "PREVIEWED", 1)
+    Annotation.store(world.add_song("Later"), Reading(UNNESTED, "imported"))
+    preview = repair(api, "preview", kind="nest").json()
+    assert (preview["total"], preview["checked"], preview["changed"]) == (3, 2, 1)
+    client.force_login(world.curator)
+    page = client.get(reverse("repair", args=["test"])).text
+    assert "Repair at least 1 annotation" in page and "The repair covers all 3" in page
+    assert repair(api, kind="nest").json()["job"]["result"]["changed"] == 2
 
 
 def test_a_repair_is_previewed_made_as_a_new_revision_and_undone(api):

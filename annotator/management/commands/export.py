@@ -15,14 +15,17 @@ class Command(FilesCommand):
         self.add_output_arguments(parser)
         parser.add_argument("--kind", choices=(HUMAN, ALGORITHM, CONSENSUS), default="", help="only this kind")
         parser.add_argument("--annotator", default="", metavar="NAME", help="only this pseudonym or imported name")
+        parser.add_argument("--overwrite", action="store_true", help="also replace files that no export wrote")
 
     def handle(self, *args: Any, **options: Any) -> None:
         project = self.open_project(options["project"])
         from annotator.models import Annotation
+        from annotator.models.export_folders import guarded
         from annotator.models.exports import export, narrowed
 
         annotations = Annotation.objects.filter(song__project=project).counted()
         annotations = narrowed(annotations, kind=options["kind"], annotator=options["annotator"])
         if not (songs := annotations.values("song").distinct().count()):
             raise InputError(f"the project '{project.slug}' has no such submitted annotation")
-        self.save(self.progress(export(annotations, options["format"]), "Exporting", total=songs), options)
+        written = self.progress(export(annotations, options["format"]), "Exporting", total=songs)
+        self.save(guarded(written, project, options["out"], overwrite=options["overwrite"]), options)

@@ -48,6 +48,7 @@ ROWS = [
     Row("api-import-detail", "DELETE", CURATORS, lambda w: [received(w)]),
     Row("api-import-confirm", "POST", CURATORS, lambda w: [received(w)]),
     Row("api-import-originals", "GET", CURATORS, lambda w: [received(w, preview=False)]),
+    Row("api-import-originals", "DELETE", CURATORS, lambda w: [received(w, preview=False)]),
     Row("api-repair-list", "GET", LOGGED_IN),
     Row("api-repair-list", "POST", CURATORS, data=shift),
     Row("api-repair-preview", "POST", CURATORS, data=shift),
