@@ -1,8 +1,12 @@
 """The tabs of a project's and a song's pages: title, URL name, and the roles that see each."""
 
+from collections.abc import Collection
+
 from annotator.access import CURATORS, MEMBERS, OWNERS, READERS, WRITERS
 
-PROJECT_TABS = (
+Tabs = tuple[tuple[str, str, Collection[str]], ...]
+
+PROJECT_TABS: Tabs = (
     ("Songs", "project", MEMBERS),
     ("My songs", "my-songs", WRITERS),
     ("Agreement", "agreement", READERS),
@@ -19,7 +23,7 @@ PROJECT_TABS = (
     ("Settings", "project-settings", OWNERS),
 )
 
-SONG_TABS = (
+SONG_TABS: Tabs = (
     ("Readings", "song", MEMBERS),
     ("Analysis", "song-analysis", READERS),
     ("Curation", "song-curation", CURATORS),

@@ -63,7 +63,7 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         """
         now = timezone.now()
         with transaction.atomic(savepoint=False):
-            created = self.bulk_create(
+            created = Annotation.objects.bulk_create(
                 Annotation(song=song, kind=r.kind, name=r.annotator, provenance=dict(r.provenance), submitted_at=now)
                 for song, r in items
             )

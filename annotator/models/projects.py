@@ -129,7 +129,7 @@ class Project(models.Model):
     def admit(self, user: User, role: str, *, assigned_only: bool = False) -> Membership:
         """Make `user` a member. A present member keeps their role; a former one gets their pseudonym back."""
         terms = {"role": role, "assigned_only": assigned_only, "active": True}
-        membership, _ = self.memberships.get_or_create(user=user, defaults={"pseudonym": self._pseudonym, **terms})
+        membership, _ = self.memberships.get_or_create(user=user, defaults={"pseudonym": self._pseudonym(), **terms})
         if not membership.active or (membership.assigned_only and not assigned_only):
             self.memberships.filter(pk=membership.pk).update(**terms)
             membership.refresh_from_db()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from pathlib import PurePath
-from typing import IO, TYPE_CHECKING, Any, ClassVar
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, ClassVar, cast
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -106,7 +106,7 @@ class Audio(models.Model):
         from analysis.audio.features import Features
 
         with self.open(FEATURES) as file:
-            return Features.load(file)
+            return Features.load(cast(BinaryIO, file))
 
 
 class SongQuerySet(models.QuerySet["Song"]):

@@ -58,7 +58,7 @@ def _propose(features: Features) -> Reading:
 def prepare_audio(job: Job, audio: int) -> None:
     recording = Audio.objects.get(pk=audio)
     features = prepare(recording)
-    song = Song.with_deleted.filter(pk=job.song_id, audio=recording)
+    song = Song.with_deleted.filter(jobs=job, audio=recording)
     song.filter(title="").update(title=recording.title)
     song.filter(artist="").update(artist=recording.artist)
     job.report(0.7)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from analysis import structure
 from annotator import access, navigation
@@ -34,20 +34,15 @@ def rights(context: Any, project: Project) -> Rights:
 @register.inclusion_tag("tabs.html", takes_context=True)
 def tabs(context: Any, subject: Project | Song) -> dict[str, Any]:
     """The tab whose address is the longest start of this page's address is the current one."""
-    is_song = isinstance(subject, Song)
-    table, key = (
-        (navigation.SONG_TABS, subject.pk) if is_song else (navigation.PROJECT_TABS, getattr(subject, "slug", ""))
-    )
-    links = []
-    for title, name, roles in table:
-        if context["may"].member.role in roles:
-            try:
-                links.append((title, reverse(name, args=[key])))
-            except NoReverseMatch:
-                continue
+    if isinstance(subject, Song):
+        label, table, key = "Song", navigation.SONG_TABS, str(subject.pk)
+    else:
+        label, table, key = "Project", navigation.PROJECT_TABS, subject.slug
+    role = context["may"].member.role
+    links = [(title, reverse(name, args=[key])) for title, name, roles in table if role in roles]
     inside = [url for _, url in links if context["request"].path.startswith(url)]
     current = max(inside, key=len, default="")
-    return {"links": links, "current": current, "label": "Song" if is_song else "Project"}
+    return {"links": links, "current": current, "label": label}
 
 
 @register.filter
