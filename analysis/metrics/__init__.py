@@ -8,12 +8,13 @@ arithmetic.
 from analysis.metrics.labels import normalise
 from analysis.metrics.protocol import DEFAULT, Protocol
 from analysis.metrics.registry import HIERARCHY_METRICS, METRICS, Metric, level_metrics
-from analysis.metrics.scoring import Scores, compare, confusion, measure
+from analysis.metrics.scoring import Comparer, Scores, compare, confusion, measure
 
 __all__ = [
     "DEFAULT",
     "HIERARCHY_METRICS",
     "METRICS",
+    "Comparer",
     "Metric",
     "Protocol",
     "Scores",

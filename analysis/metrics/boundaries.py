@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from math import nan
+from math import inf, nan
 
 from analysis.metrics.ratios import Retrieval, ratio
 
@@ -15,7 +15,8 @@ SLACK = 1e-7
 def match(reference: Sequence[float], estimate: Sequence[float], window: float) -> list[tuple[int, int]]:
     """A largest set of index pairs at most `window` apart, each boundary used once.
 
-    On a line, giving each estimate the earliest free reference in its window is optimal.
+    On a line, giving each estimate the earliest free reference in its window is optimal, so the general bipartite
+    matching of mir_eval, whose import alone takes longer than most comparisons, finds no more.
     """
     pairs, free, count = [], 0, len(reference)
     for index, time in enumerate(estimate):
@@ -50,21 +51,33 @@ def median_deviation(sources: Sequence[float], targets: Sequence[float]) -> floa
     """The median distance from a source to its closest target."""
     if not sources or not targets:
         return nan
-    distances = sorted([abs(time - targets[nearest(targets, time)]) for time in sources])
+    distances, later = [], iter(targets)
+    before, after = -inf, next(later)
+    for time in sources:
+        while after < time:
+            before, after = after, next(later, inf)
+        distances.append(time - before if time - before < after - time else after - time)
+    distances.sort()
     middle = len(distances) // 2
     return (distances[middle] + distances[~middle]) / 2
 
 
 def directional_hamming(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
     """For each side, the share of time outside its segments' longest uncut parts. Both share their ends."""
-    longest_first, longest_second = [0.0] * (len(first) - 1), [0.0] * (len(second) - 1)
-    i, j, start = 0, 0, first[0]
-    for end in sorted({*first, *second})[1:]:
-        length = end - start
-        if length > longest_first[i]:
-            longest_first[i] = length
-        if length > longest_second[j]:
-            longest_second[j] = length
-        i, j, start = i + (first[i + 1] == end), j + (second[j + 1] == end), end
     span = first[-1] - first[0]
-    return max(0.0, 1 - sum(longest_first) / span), max(0.0, 1 - sum(longest_second) / span)
+    return max(0.0, 1 - _uncut(first, second) / span), max(0.0, 1 - _uncut(second, first) / span)
+
+
+def _uncut(times: Sequence[float], cuts: Sequence[float]) -> float:
+    """The sum over the segments of the longest part that no cut divides."""
+    total, start, later = 0.0, times[0], iter(cuts)
+    cut = next(later)
+    for end in times[1:]:
+        longest = 0.0
+        while cut < end:
+            if cut - start > longest:
+                longest = cut - start
+            start, cut = cut, next(later)
+        total += longest if longest > end - start else end - start
+        start = end
+    return total

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 from math import lgamma, log, nan, sqrt
 
@@ -9,34 +10,71 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.metrics.ratios import Retrieval, ratio
-from analysis.metrics.runs import Integers, Runs, distinct, merged_edges
+from analysis.metrics.runs import Integers, Runs, merged_edges, ranges, totals
 
 #: Overlaps further than this many standard deviations from their expectation are too unlikely to change a result.
 _REACH = 7.5
+#: A cell's code packs its table and its two groups into this many bits each.
+_BITS = 21
+_MASK = (1 << _BITS) - 1
+
+#: Numbers of frames, and the table that each belongs to.
+Sizes = tuple[NDArray, Integers]
+
+
+class Tables:
+    """The tables of several pairs, laid end to end and counted together: one alone is too small to repay NumPy.
+
+    `sizes` has the frames in each group of the references, of the estimates, and in each two that overlap.
+    """
+
+    def __init__(self, pairs: Sequence[tuple[Runs, Runs]]) -> None:
+        self.frames = np.array([reference.edges[-1] for reference, _ in pairs])
+        offsets = self.frames.cumsum() - self.frames
+        reference, estimate = (_joined(side, offsets) for side in zip(*pairs, strict=True))
+        edges = merged_edges((reference, estimate))
+        starts = edges[:-1]
+        owners = offsets.searchsorted(starts, "right") - 1 << 2 * _BITS
+        codes, cells = totals(owners | reference.at(starts) << _BITS | estimate.at(starts), edges[1:] - starts)
+        margins = totals(codes & ~_MASK, cells), totals(codes & ~(_MASK << _BITS), cells), (codes, cells)
+        self.sizes: list[Sizes] = [(sizes, keys >> 2 * _BITS) for keys, sizes in margins]
+        self.kinds = [np.bincount(owners, minlength=len(pairs)) for _, owners in self.sizes[:2]]
+        shares = [sizes / self.frames[owners] for sizes, owners in self.sizes]
+        self.entropies = self._sums([-share * np.log(share) for share in shares])
+        self.alike = self._sums([sizes * (sizes - 1) / 2 for sizes, _ in self.sizes])
+
+    def _sums(self, values: list[NDArray]) -> list[list[float]]:
+        """For each table, the sum over each kind of `sizes`."""
+        count = len(self.frames)
+        sums = [np.bincount(owners, own, count) for own, (_, owners) in zip(values, self.sizes, strict=True)]
+        return np.array(sums, float).T.tolist()
+
+    @cached_property
+    def chance(self) -> list[float]:
+        """The mean mutual information of random labellings with each table's group sizes."""
+        a, b, owners, repeats = _size_pairs(self.sizes[0], self.sizes[1])
+        varied = (np.minimum(*self.kinds) > 1)[owners]
+        a, b, owners, repeats = a[varied], b[varied], owners[varied], repeats[varied]
+        information = _expected_information(a, b, self.frames[owners]) * repeats if len(a) else None
+        return np.bincount(owners, information, len(self.frames)).tolist()
+
+
+def _joined(tracks: Sequence[Runs], offsets: Integers) -> Runs:
+    starts = np.concatenate([*(track.edges[:-1] for track in tracks[:-1]), tracks[-1].edges])
+    lengths = [len(track.groups) for track in tracks]
+    lengths[-1] += 1
+    return Runs(starts + offsets.repeat(lengths), np.concatenate([track.groups for track in tracks]))
 
 
 class Contingency:
-    """The frames in each group of the reference, of the estimate, and in `cells` of each two that overlap."""
+    """One of the tables. `kinds` counts each side's groups; `entropies` are each side's and the joint one, in nats."""
 
-    def __init__(self, reference: Runs, estimate: Runs) -> None:
-        edges = merged_edges((reference, estimate))
-        codes = reference.at(edges[:-1]) << 32 | estimate.at(edges[:-1])
-        used = distinct(codes)
-        self.cells = np.bincount(used.searchsorted(codes), edges[1:] - edges[:-1])
-        rows, columns = np.bincount(used >> 32, self.cells), np.bincount(used & 0xFFFFFFFF, self.cells)
-        self.reference_sizes, self.estimate_sizes = rows[rows > 0], columns[columns > 0]
-        self.frames = int(edges[-1])
-
-    @cached_property
-    def _pairs(self) -> list[int]:
-        """Pairs of frames that are grouped together by both, by the reference, by the estimate; and all pairs."""
-        squares = [int(sizes.dot(sizes)) for sizes in (self.cells, self.reference_sizes, self.estimate_sizes)]
-        return [(square - self.frames) // 2 for square in (*squares, self.frames**2)]
-
-    @cached_property
-    def pairwise(self) -> Retrieval:
-        both, reference, estimate, _ = self._pairs
-        return Retrieval(ratio(both, estimate), ratio(both, reference))
+    def __init__(self, tables: Tables, index: int = 0) -> None:
+        self.tables, self.index, self.entropies = tables, index, tables.entropies[index]
+        self.frames, self.kinds = tables.frames.item(index), [kinds.item(index) for kinds in tables.kinds]
+        reference, estimate, both = map(int, tables.alike[index])
+        self._pairs = both, reference, estimate, self.frames * (self.frames - 1) // 2
+        self.pairwise = Retrieval(ratio(both, estimate), ratio(both, reference))
 
     @property
     def rand(self) -> float:
@@ -48,12 +86,6 @@ class Contingency:
         both, reference, estimate, total = self._pairs
         chance = reference * estimate
         return ratio(2 * (both * total - chance), (reference + estimate) * total - 2 * chance)
-
-    @cached_property
-    def entropies(self) -> list[float]:
-        """Of the reference, the estimate and both together, in nats."""
-        shares = (sizes / self.frames for sizes in (self.reference_sizes, self.estimate_sizes, self.cells))
-        return [-float(share.dot(np.log(share))) for share in shares]
 
     @property
     def mutual_information(self) -> float:
@@ -68,20 +100,19 @@ class Contingency:
     @property
     def adjusted_mutual_information(self) -> float:
         """After Vinh, Epps and Bailey (2010), over the larger entropy."""
-        kinds = len(self.reference_sizes), len(self.estimate_sizes)
-        if max(kinds) <= 1 or min(kinds) == self.frames:
+        if max(self.kinds) <= 1 or min(self.kinds) == self.frames:
             return nan
-        if min(kinds) == 1:
+        if min(self.kinds) == 1:
             return 0.0
-        chance = _expected_information(self.reference_sizes, self.estimate_sizes, self.frames)
+        chance = self.tables.chance[self.index]
         return (self.mutual_information - chance) / (max(self.entropies[:2]) - chance)
 
-    @cached_property
+    @property
     def entropy_scores(self) -> Retrieval:
         """Lukashevich's (2008) over- and under-segmentation scores: 1 means none of either."""
-        return self._certainty(log(len(self.reference_sizes) or 1), log(len(self.estimate_sizes) or 1))
+        return self._certainty(log(self.kinds[0] or 1), log(self.kinds[1] or 1))
 
-    @cached_property
+    @property
     def v_scores(self) -> Retrieval:
         return self._certainty(*self.entropies[:2])
 
@@ -91,28 +122,29 @@ class Contingency:
         return Retrieval(min(max(1 - over, 0.0), 1.0), min(max(1 - under, 0.0), 1.0))
 
 
-def _expected_information(row_sizes: NDArray, column_sizes: NDArray, total: int) -> float:
-    """The mean mutual information of random labellings with these group sizes, whose overlaps are hypergeometric."""
-    a, b, repeats = _size_pairs(row_sizes, column_sizes)
+def _expected_information(a: Integers, b: Integers, total: Integers) -> NDArray:
+    """What the cell of a row of `a` frames and a column of `b` adds on average. Its overlap is hypergeometric."""
     expected = a * b / total
     reach = _REACH * np.sqrt(expected * (total - a) * (total - b)) / total + _REACH
     low = np.maximum(np.maximum(a + b - total, 1), (expected - reach).astype(np.int64))
     counts = np.minimum(np.minimum(a, b), (expected + reach).astype(np.int64)) - low + 1
-    overlap = np.arange(counts.sum()) + (low - counts.cumsum() + counts).repeat(counts)
-    logs, factorials = _logarithms(total.bit_length())
+    overlap = ranges(low, counts)
+    logs, factorials = _logarithms(int(total.max()).bit_length())
     margins = factorials[a] + factorials[b] + factorials[total - a] + factorials[total - b] - factorials[total]
     likelihood = margins.repeat(counts) - factorials[overlap] - factorials[(total - a - b).repeat(counts) + overlap]
     likelihood -= factorials[a.repeat(counts) - overlap] + factorials[b.repeat(counts) - overlap]
     information = overlap * (logs[overlap] - np.log(expected).repeat(counts))
-    return float((information * np.exp(likelihood)).dot(repeats.repeat(counts))) / total
+    return np.add.reduceat(information * np.exp(likelihood), counts.cumsum() - counts) / total
 
 
-def _size_pairs(row_sizes: NDArray, column_sizes: NDArray) -> tuple[Integers, Integers, NDArray]:
-    """Each distinct pair of a row's and a column's size, and how often it occurs."""
-    a, b = distinct(row_sizes), distinct(column_sizes)
-    repeats = np.bincount(a.searchsorted(row_sizes))[:, None] * np.bincount(b.searchsorted(column_sizes))
-    i, j = np.divmod(np.arange(repeats.size), len(b))
-    return a.astype(np.int64)[i], b.astype(np.int64)[j], repeats.ravel().astype(float)
+def _size_pairs(rows: Sizes, columns: Sizes) -> tuple[Integers, Integers, Integers, NDArray]:
+    """Each distinct pair of a row's and a column's size within a table, that table, and how often the pair occurs."""
+    (a, a_repeats), (b, b_repeats) = (
+        totals(owners << 32 | sizes.astype(np.int64)) for sizes, owners in (rows, columns)
+    )
+    first, last = (b >> 32).searchsorted(((a >> 32), (a >> 32) + 1))
+    i, j = np.arange(len(a)).repeat(last - first), ranges(first, last - first)
+    return a[i] & 0xFFFFFFFF, b[j] & 0xFFFFFFFF, a[i] >> 32, a_repeats[i] * b_repeats[j]
 
 
 @cache

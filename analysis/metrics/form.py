@@ -18,12 +18,14 @@ def formal_distance_ratio(first: Integers, second: Integers) -> float:
     from rapidfuzz.distance import Levenshtein
     from scipy.optimize import linear_sum_assignment
 
-    size = int(max(first.max(), second.max())) + 1
-    if size > MAX_GROUPS:
+    (rows, first), (columns, second) = sorted(  # Ties between renamings must not depend on the arguments' order.
+        ((int(side.max()) + 1, side) for side in (first, second)), key=lambda side: (side[0], side[1].tobytes())
+    )
+    if columns > MAX_GROUPS:
         return nan
-    if first.tobytes() > second.tobytes():  # Ties between renamings must not depend on the order of the arguments.
-        first, second = second, first
-    overlap = np.bincount(first * size + second, minlength=size * size).reshape(size, size)
-    renamed = linear_sum_assignment(overlap, maximize=True)[1][first]
+    overlap = np.bincount(first * columns + second, minlength=rows * columns)
+    if rows == 1:
+        return int(overlap.max()) / len(first)
+    renamed = linear_sum_assignment(overlap.reshape(rows, columns), maximize=True)[1][first]
     texts = (groups.astype("<u2").tobytes().decode("utf-16-le") for groups in (renamed, second))
     return 1 - Levenshtein.distance(*texts) / len(first)

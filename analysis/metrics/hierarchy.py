@@ -95,7 +95,7 @@ def _hierarchies(
     frame: float,
 ) -> tuple[ranking.Hierarchy, ranking.Hierarchy]:
     first, second = _hierarchy(reference, reference_labels, frame), _hierarchy(estimate, estimate_labels, frame)
-    if first[0][0].edges[-1] != second[0][0].edges[-1]:
+    if first.frames != second.frames:
         raise ValueError("The two hierarchies must cover the same number of frames")
     return first, second
 
@@ -106,10 +106,11 @@ def _hierarchy(levels: Sequence[Intervals], labels: Sequence[Labels], frame: flo
     times = np.concatenate(levels)
     start, end = (time - time % frame for time in (times.min(), times.max()))
     frames = int((end - start) / frame)
-    return [
+    tracks = [
         _tracks(np.minimum(frame_index(level, frame), frames).tolist(), given.label_numbers(names), frames)
         for level, names in zip(levels, labels, strict=False)
     ]
+    return ranking.Hierarchy(tracks)
 
 
 def _check_nesting(levels: Sequence[Intervals]) -> None:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.metrics import boundaries, form, ranking
-from analysis.metrics.contingency import Contingency
+from analysis.metrics.contingency import Contingency, Tables
 from analysis.metrics.labels import groups, normalise
 from analysis.metrics.naming import Confusion
 from analysis.metrics.protocol import Protocol
@@ -33,12 +33,12 @@ def span_of(levels: Iterable[Level]) -> Span:
     return min(starts), max(ends)
 
 
-class Aligned(NamedTuple):
+class Aligned:
     """A level that covers a span exactly. Labels are normalised, and None is a gap."""
 
-    times: list[float]
-    labels: list[str | None]
-    groups: Integers
+    def __init__(self, times: list[float], labels: list[str | None], frame: float) -> None:
+        self.times, self.labels, self.frame = times, labels, frame
+        self.interior, self.duration = times[1:-1], times[-1] - times[0]
 
     @classmethod
     def of(cls, level: Level, span: Span, protocol: Protocol) -> Aligned:
@@ -49,15 +49,33 @@ class Aligned(NamedTuple):
         if times[-1] < span[1] - EDGE:
             times, labels = [*times, span[1]], [*labels, None]
         times[0], times[-1] = span
-        return cls(times, labels, np.array(groups(labels)))
+        return cls(times, labels, protocol.frame)
+
+    @cached_property
+    def _arrays(self) -> tuple[NDArray, Integers]:
+        """The times from the start of the span, and the segments' groups."""
+        return np.array(self.times) - self.times[0], np.array(groups(self.labels))
+
+    @cached_property
+    def runs(self) -> Runs:
+        """The frames of the flat measures."""
+        times, numbers = self._arrays
+        return Runs(frame_times(self.duration, self.frame).searchsorted(times), numbers)
+
+    @cached_property
+    def sequence(self) -> Integers:
+        """The group at each sample of the formal distance ratio."""
+        times, numbers = self._arrays
+        edges = np.arange(min(form.STEP, self.duration) / 2, self.duration, form.STEP).searchsorted(times)
+        return numbers.repeat(edges[1:] - edges[:-1])
 
     @property
-    def interior(self) -> list[float]:
-        return self.times[1:-1]
-
-    def runs(self, samples: np.ndarray) -> Runs:
-        """The groups at these times, which count from the start of the span."""
-        return Runs(samples.searchsorted(np.array(self.times) - self.times[0]), self.groups)
+    def track(self) -> Runs:
+        """The frames of the hierarchical measures, in which a gap groups nothing."""
+        times, numbers = self._arrays
+        if None in self.labels:
+            numbers = np.where([label is None for label in self.labels], ranking.NOWHERE, numbers)
+        return Runs(frame_index(times, self.frame), numbers)
 
 
 def overlaps(first: Aligned, second: Aligned) -> list[tuple[float, float, int, int]]:
@@ -69,26 +87,31 @@ def overlaps(first: Aligned, second: Aligned) -> list[tuple[float, float, int, i
     return pieces
 
 
+class Batch:
+    """Pairs of levels whose contingency tables are counted together, when the first of them is asked for."""
+
+    def __init__(self, sides: Sequence[tuple[Aligned, Aligned]]) -> None:
+        self.sides = sides
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables([(reference.runs, estimate.runs) for reference, estimate in self.sides])
+
+
 class LevelPair:
     """The same level of two readings. Each result is computed when first asked for."""
 
-    def __init__(self, reference: Aligned, estimate: Aligned, protocol: Protocol) -> None:
-        self.reference, self.estimate, self.protocol = reference, estimate, protocol
-        self.duration = reference.times[-1] - reference.times[0]
-        self.labelled = any(reference.labels) and any(estimate.labels)
-        self._detections: dict[float, tuple[Retrieval, Retrieval]] = {}
+    def __init__(self, batch: Batch, index: int = 0) -> None:
+        self.batch, self.index, (self.reference, self.estimate) = batch, index, batch.sides[index]
+        self.labelled = any(self.reference.labels) and any(self.estimate.labels)
+        self._hits: dict[float, int] = {}
 
     def detection(self, tolerance: float, *, ends: bool) -> Retrieval:
         """With `ends`, the span's start and end count too, as two more hits."""
-        if tolerance not in self._detections:
-            reference, estimate = self.reference.interior, self.estimate.interior
-            counts = (
-                len(boundaries.match(reference, estimate, tolerance + boundaries.SLACK)),
-                len(reference),
-                len(estimate),
-            )
-            self._detections[tolerance] = boundaries.retrieval(*counts), boundaries.retrieval(*(n + 2 for n in counts))
-        return self._detections[tolerance][ends]
+        reference, estimate, more = self.reference.interior, self.estimate.interior, 2 * ends
+        if tolerance not in self._hits:
+            self._hits[tolerance] = len(boundaries.match(reference, estimate, tolerance + boundaries.SLACK))
+        return boundaries.retrieval(self._hits[tolerance] + more, len(reference) + more, len(estimate) + more)
 
     @cached_property
     def deviations(self) -> tuple[float, float]:
@@ -101,14 +124,11 @@ class LevelPair:
 
     @cached_property
     def table(self) -> Contingency:
-        samples = frame_times(self.duration, self.protocol.frame)
-        return Contingency(self.reference.runs(samples), self.estimate.runs(samples))
+        return Contingency(self.batch.tables, self.index)
 
     @property
     def formal_distance_ratio(self) -> float:
-        samples = np.arange(min(form.STEP, self.duration) / 2, self.duration, form.STEP)
-        sides = self.reference.runs(samples), self.estimate.runs(samples)
-        return form.formal_distance_ratio(*(side.groups.repeat(side.edges[1:] - side.edges[:-1]) for side in sides))
+        return form.formal_distance_ratio(self.reference.sequence, self.estimate.sequence)
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -122,21 +142,14 @@ class LevelPair:
 class HierarchyPair:
     """All the nested levels of two readings, which may differ in depth."""
 
-    def __init__(self, reference: list[Aligned], estimate: list[Aligned], protocol: Protocol) -> None:
-        self.protocol = protocol
-        self.sides = [[[self._track(level)] for level in side] for side in (reference, estimate)]
-
-    def _track(self, level: Aligned) -> Runs:
-        gaps = [label is None for label in level.labels]
-        placed = np.where(gaps, ranking.NOWHERE, level.groups) if any(gaps) else level.groups
-        return Runs(frame_index(np.array(level.times) - level.times[0], self.protocol.frame), placed)
+    def __init__(self, reference: ranking.Hierarchy, estimate: ranking.Hierarchy, protocol: Protocol) -> None:
+        self.reference, self.estimate, self.protocol = reference, estimate, protocol
 
     @cached_property
     def l_scores(self) -> Retrieval:
-        return ranking.l_scores(self.sides[0], self.sides[1], max_kinds=MAX_KINDS)
+        return ranking.l_scores(self.reference, self.estimate, max_kinds=MAX_KINDS)
 
     @cached_property
     def t_scores(self) -> tuple[Retrieval, Retrieval]:
-        return ranking.t_scores(
-            self.sides[0], self.sides[1], int(frame_index(self.protocol.window, self.protocol.frame))
-        )
+        window = int(frame_index(self.protocol.window, self.protocol.frame))
+        return ranking.t_scores(self.reference, self.estimate, window)

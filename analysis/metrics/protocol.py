@@ -10,7 +10,7 @@ STANDARD_TOLERANCES = (0.5, 3.0)
 MAX_TOLERANCES = 8
 
 #: Rises whenever a scoring rule changes, so that stored scores are not mixed with new ones.
-RULES = 1
+RULES = 2
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,7 +70,7 @@ METRICS: dict[str, Metric] = {
     "v_recall": Metric("V recall", GROUPING, lambda p: p.table.v_scores.recall, False),
     "formal_distance_ratio": Metric("Formal distance ratio", GROUPING, lambda p: p.formal_distance_ratio),
     "label_accuracy": Metric("Label accuracy", NAMING, lambda p: naming.accuracy(p.confusion)),
-    "label_alpha": Metric("Krippendorff’s alpha", NAMING, lambda p: naming.alpha(p.confusion, p.protocol.frame)),
+    "label_alpha": Metric("Krippendorff’s alpha", NAMING, lambda p: naming.alpha(p.confusion, p.reference.frame)),
 }
 
 HIERARCHY_METRICS: dict[str, Metric] = {

@@ -37,6 +37,17 @@ def distinct(values: NDArray) -> NDArray:
     return values[keep]
 
 
+def totals(keys: Integers, amounts: NDArray | None = None) -> tuple[Integers, NDArray]:
+    """The distinct keys in order, and the sum of each one's amounts, or else how often it occurs."""
+    used = distinct(keys)
+    return used, np.bincount(used.searchsorted(keys), amounts)
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """The whole numbers from each start on, that many of them, one range after another."""
+    return np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
+
+
 @lru_cache(maxsize=2, typed=True)
 def frame_times(duration: float, frame: float) -> NDArray[np.float64]:
     """When the flat measures sample. As in mir_eval, single precision decides a frame that lies on a boundary."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from analysis.metrics import boundaries
 from analysis.metrics import intervals as given
-from analysis.metrics.contingency import Contingency
+from analysis.metrics.contingency import Contingency, Tables
 from analysis.metrics.intervals import Intervals, Labels
 from analysis.metrics.runs import Runs, distinct, frame_times
 
@@ -174,7 +174,7 @@ def _table(
     first, second = _runs(reference, reference_labels, frame), _runs(estimate, estimate_labels, frame)
     if first.edges[-1] != second.edges[-1]:
         raise ValueError("The two sets of intervals must cover the same number of frames")
-    return Contingency(first, second)
+    return Contingency(Tables([(first, second)]))
 
 
 def _runs(intervals: Intervals, labels: Labels, frame: float) -> Runs:
@@ -198,10 +198,9 @@ def _entropy(table: Contingency, beta: float, marginal: bool) -> Triple:
 
 
 def _information(table: Contingency) -> Triple:
-    kinds = len(table.reference_sizes), len(table.estimate_sizes)
-    if max(kinds) <= 1:
+    if max(table.kinds) <= 1:
         return 0.0, 1.0, 1.0
-    normalised = _rounding_error(table) / 1e-10 if min(kinds) == 1 else table.normalised_mutual_information
+    normalised = _rounding_error(table) / 1e-10 if min(table.kinds) == 1 else table.normalised_mutual_information
     return table.mutual_information, table.adjusted_mutual_information, normalised
 
 
@@ -210,6 +209,7 @@ def _rounding_error(table: Contingency) -> float:
 
     mir_eval divides this by 1e-10 and reports it as the normalised score, so it shows in the sixth decimal.
     """
-    shares, whole = table.cells / table.frames, np.log(float(table.frames))
-    surprise = whole - np.log(table.cells * table.frames) + whole
-    return float((shares * (np.log(table.cells) - whole) + shares * surprise).sum())
+    cells, _ = table.tables.sizes[2]
+    shares, whole = cells / table.frames, np.log(float(table.frames))
+    surprise = whole - np.log(cells * table.frames) + whole
+    return float((shares * (np.log(cells) - whole) + shares * surprise).sum())

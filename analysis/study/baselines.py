@@ -8,11 +8,13 @@ from hashlib import sha256
 from itertools import cycle, islice
 
 from analysis.metrics.pairs import Span, span_of
-from analysis.structure import FUNCTIONS, MAX_LEVELS, PHRASES, Level, Structure, letter
+from analysis.structure import FUNCTIONS, GAP, MAX_LEVELS, PHRASES, Boundary, Level, Segment, Structure, letter
 
 #: Seconds between the grid's boundaries: on the coarsest level, and on the finer ones.
 COARSE_STEP, FINE_STEP = 20.0, 5.0
 _MAX_STEPS = 1000
+_LETTERED = tuple(Segment(letter(index)) for index in range(_MAX_STEPS))
+_TAKING_TURNS = Segment("verse"), Segment("chorus")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +37,9 @@ def _grid(names: Sequence[str], span: Span, _: Structure | None) -> Structure:
 def _grid_level(name: str, span: Span, step: float) -> Level:
     start, end = span
     count = min(max(1, round((end - start) / step)), _MAX_STEPS)
-    labels = islice(cycle(["verse", "chorus"]), count) if name == FUNCTIONS else map(letter, range(count))
-    return Level.of(name, [*(start + (end - start) * index / count for index in range(count)), end], labels)
+    times = [*(start + (end - start) * index / count for index in range(count)), end]
+    segments = islice(cycle(_TAKING_TURNS), count) if name == FUNCTIONS else _LETTERED[:count]
+    return Level(name, tuple(map(Boundary, times)), tuple(segments))
 
 
 def _unrelated(names: Sequence[str], span: Span, other: Structure | None) -> Structure:
@@ -46,9 +49,9 @@ def _unrelated(names: Sequence[str], span: Span, other: Structure | None) -> Str
     levels = []
     for level in (level for level in other.levels if level.name in names):
         times = [min(start + (time - first) / (last - first) * (end - start), end) for time in level.times]
-        starts = dict(zip(times, [*level.labels, None], strict=True))  # Shrinking can round two times to one.
+        starts = dict(zip(times, [*level.segments, GAP], strict=True))  # Shrinking can round two times to one.
         if len(starts) > 1:
-            levels.append(Level.of(level.name, starts, list(starts.values())[:-1]))
+            levels.append(Level(level.name, tuple(map(Boundary, starts)), tuple(starts.values())[:-1]))
     return Structure(tuple(levels))
 
 

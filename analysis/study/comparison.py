@@ -7,15 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from analysis.errors import InputError
-from analysis.metrics import HIERARCHY_METRICS, Protocol, compare, confusion, level_metrics
+from analysis.metrics import HIERARCHY_METRICS, Comparer, Protocol, confusion, level_metrics
 from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import Structure
 from analysis.study import song_report
 from analysis.study.columns import mean_scores
-from analysis.study.song_scores import best_variants, of_kind
+from analysis.study.song_scores import Pair, best_variants, of_kind
 from analysis.study.tables import Cell, Table, number
-
-Pair = tuple[Reading, Reading]
 
 
 def named(readings: Sequence[Reading], name: str | None) -> Sequence[Reading]:
@@ -52,7 +50,7 @@ def on_levels(pair: Pair, reference_level: str, estimate_level: str) -> Pair:
 
 def comparison(pairs: Sequence[Pair], protocol: Protocol, *, variants: bool = False) -> dict[str, Any]:
     """The mean of `compare` over the pairs; with `confusion` and `best_of_variants` where those apply."""
-    result = mean_scores([compare(reference.structure, estimate.structure, protocol) for reference, estimate in pairs])
+    result = mean_scores(Comparer(protocol).compare([(first.structure, second.structure) for first, second in pairs]))
     seconds: dict[str, dict[str, float]] = {}
     for reference, estimate in pairs:
         for label, row in confusion(reference.structure, estimate.structure, protocol).items():

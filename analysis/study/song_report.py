@@ -11,7 +11,7 @@ from analysis.structure import Structure
 from analysis.study.agreement import MAX_PEERS, compared_pairs, pair_agreement
 from analysis.study.baselines import BASELINES
 from analysis.study.columns import HEADLINE, Column, mean_scores
-from analysis.study.song_scores import Scorer, baseline_scores, best_variants, is_exposed, of_kind
+from analysis.study.song_scores import Scorer, best_variants, is_exposed, of_kind
 from analysis.study.statistics import mean
 from analysis.study.tables import YARDSTICKS, Cell, Table, best_of_variants, level_columns, number, titles
 from analysis.study.variants import VARIANT_METRICS
@@ -23,8 +23,7 @@ MAX_PAIR_ROWS = 200
 def song_report(
     readings: Sequence[Reading],
     unrelated: Structure | None,
-    protocol: Protocol,
-    score: Scorer,
+    scorer: Scorer,
     *,
     include_exposed: bool,
     brief: bool = False,
@@ -38,22 +37,23 @@ def song_report(
     counted = [human for human in humans if include_exposed or not is_exposed(human)]
     references = counted[: MAX_PEERS + 1]
 
-    def pair(first: int, second: Reading) -> dict[str, Any]:
-        names = {"reference": humans[first].annotator, "estimate": second.annotator, "kind": second.kind}
-        return (
-            names
+    def scored(chosen: list[tuple[int, Reading]]) -> list[dict[str, Any]]:
+        found = scorer.pairs([(humans[first], second) for first, second in chosen])
+        return [
+            {"reference": humans[first].annotator, "estimate": second.annotator, "kind": second.kind}
             | {"counted": first < len(counted) and (include_exposed or not is_exposed(second))}
-            | score(humans[first], second)
-        )
+            | scores
+            for (first, second), scores in zip(chosen, found, strict=True)
+        ]
 
-    between = [pair(i, humans[j]) for i, j in compared_pairs(len(humans))]
-    against = [[pair(i, algorithm) for i in range(len(humans[: MAX_PEERS + 1]))] for algorithm in algorithms]
-    made = baseline_scores([human.structure for human in references], unrelated, protocol, HEADLINE if brief else None)
+    between = scored([(i, humans[j]) for i, j in compared_pairs(len(humans))])
+    against = [scored([(i, algorithm) for i in range(len(humans[: MAX_PEERS + 1]))]) for algorithm in algorithms]
+    made = scorer.baselines([human.structure for human in references], unrelated, HEADLINE if brief else None)
     return {
         **mean_scores([each for each in between if each["counted"]]),
         "agreement": mean(pair_agreement(each) for each in between if each["counted"]),
         "algorithms": [
-            {"name": algorithm.annotator, "best_of_variants": best_variants(references, algorithm, protocol)}
+            {"name": algorithm.annotator, "best_of_variants": best_variants(references, algorithm, scorer.protocol)}
             | mean_scores([each for each in pairs if each["counted"]])
             for algorithm, pairs in zip(algorithms, against, strict=True)
         ],

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby, product
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import orjson
 from numpy.typing import NDArray
 
 from analysis.errors import InputError
-from analysis.metrics import HIERARCHY_METRICS, Protocol, Scores, compare, level_metrics
+from analysis.metrics import HIERARCHY_METRICS, Comparer, Protocol, Scores, level_metrics
 from analysis.metrics.registry import BOUNDARIES
 from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import FUNCTIONS, Structure
@@ -26,8 +27,8 @@ from analysis.study.variants import VARIANT_METRICS, best_of_variants, has_varia
 #: The rows of `SongScores.means`: the annotators against each other, then the baselines, then the algorithms.
 HUMANS, FIRST_ALGORITHM = 0, 1 + len(BASELINES)
 
-#: Gives `score_pair` of two readings, perhaps from a store.
-Scorer = Callable[[Reading, Reading], Scores]
+#: A reference and an estimate.
+Pair = tuple[Reading, Reading]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,27 +63,41 @@ class SongScores:
         return cls(**data | arrays | {"levels": tuple(data["levels"])})
 
 
-def score_pair(reference: Reading, estimate: Reading, protocol: Protocol) -> Scores:
-    """Every measure for an algorithm; between two people, of whom neither is the reference, the symmetric ones."""
-    only = _measures(protocol, estimate.kind == HUMAN, "boundaries_of" in estimate.provenance)
-    return compare(reference.structure, estimate.structure, protocol, only=only)
+class Scorer(Comparer):
+    """Scores readings against each other and against the baselines."""
+
+    def pairs(self, pairs: Sequence[Pair]) -> list[Scores]:
+        """Every measure for an algorithm; between two people, of whom neither is the reference, the symmetric ones."""
+        scores = []
+        for kind, alike in groupby(pairs, lambda pair: (pair[1].kind == HUMAN, "boundaries_of" in pair[1].provenance)):
+            structures = [(reference.structure, estimate.structure) for reference, estimate in alike]
+            scores += self.compare(structures, _measures(self.protocol, *kind))
+        return scores
+
+    def baselines(
+        self, references: Sequence[Structure], unrelated: Structure | None, only: Container[str] | None
+    ) -> list[list[Scores]]:
+        """Each baseline against each reference."""
+        made = baselines(references, unrelated).values() if references else ()
+        scores = self.compare(list(product(references, made)), only)
+        return [scores[index :: len(BASELINES)] for index in range(len(BASELINES))]
 
 
 def score_song(
     readings: Sequence[Reading], unrelated: Structure | None, protocol: Protocol, scorer: Scorer | None = None
 ) -> SongScores:
     """A consensus is left out: it contains the work of those who would be scored against it."""
-    score = scorer or (lambda reference, estimate: score_pair(reference, estimate, protocol))
+    scorer = scorer or Scorer(protocol)
     humans, algorithms = of_kind(readings, HUMAN), of_kind(readings, ALGORITHM)
     structures, pairs = [human.structure for human in humans], compared_pairs(len(humans))
     levels = tuple(dict.fromkeys(name for structure in structures for name in structure.names))
     columns, references = all_columns(levels, protocol), humans[: MAX_PEERS + 1]
-    between = [score(humans[i], humans[j]) for i, j in pairs]
+    between = scorer.pairs([(humans[i], humans[j]) for i, j in pairs])
     compared = structures[: MAX_PEERS + 1] if pairs or algorithms else []
     rows = [
         between,
-        *baseline_scores(compared, unrelated, protocol, _measures(protocol, not algorithms, False)),
-        *([score(human, algorithm) for human in references] for algorithm in algorithms),
+        *scorer.baselines(compared, unrelated, _measures(protocol, not algorithms, False)),
+        *(scorer.pairs([(human, algorithm) for human in references]) for algorithm in algorithms),
     ]
     functions = [level for structure in structures if (level := structure.get(FUNCTIONS))]
     best = [best_variants(references, algorithm, protocol) or {} for algorithm in algorithms]
@@ -109,16 +124,6 @@ def of_kind(readings: Sequence[Reading], kind: str) -> list[Reading]:
 def is_exposed(reading: Reading) -> bool:
     """Whether a person made it after seeing another reading of the song."""
     return reading.kind == HUMAN and reading.provenance.get("independent") is False
-
-
-def baseline_scores(
-    references: Sequence[Structure], unrelated: Structure | None, protocol: Protocol, only: Container[str] | None
-) -> list[list[Scores]]:
-    """Each baseline against each reference."""
-    if not references:
-        return [[] for _ in BASELINES]
-    made = baselines(references, unrelated).values()
-    return [[compare(reference, baseline, protocol, only=only) for reference in references] for baseline in made]
 
 
 def best_variants(

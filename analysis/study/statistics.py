@@ -45,17 +45,6 @@ def bootstrap(values: Iterable[float | None], *, seed: int = 0) -> Summary:
     return summarise(np.array(list(values), float)[:, None], seed=seed)[0]
 
 
-def bootstrap_difference(first: Iterable[float | None], second: Iterable[float | None], *, seed: int = 0) -> Summary:
-    """The first group's mean less the second's, for two groups of independent units."""
-    groups = [np.array([value for value in group if value is not None], float) for group in (first, second)]
-    count = sum(map(len, groups))
-    if not all(map(len, groups)):
-        return Summary(mean=None, low=None, high=None, songs=count)
-    one, other = (_resampled_means(group[:, None], seed + offset) for offset, group in enumerate(groups))
-    low, high = interval(one - other)[0] if min(map(len, groups)) > 1 else (None, None)
-    return Summary(mean=float(groups[0].mean() - groups[1].mean()), low=low, high=high, songs=count)
-
-
 def summarise(table: NDArray, *, seed: int = 0) -> list[Summary]:
     """Summarise each column of a [song, score] table in which NaN is undefined. All columns share the resamples."""
     counts, sums = (~np.isnan(table)).sum(0).tolist(), np.nansum(table, 0).tolist()
@@ -97,7 +86,8 @@ def _resampled_means(table: NDArray, seed: int) -> NDArray:
 def wilcoxon(first: ArrayLike, second: ArrayLike) -> float | None:
     """The two-sided p of Wilcoxon's signed-rank test, over the songs where both are defined. Zeros are dropped.
 
-    Exact up to 50 differences, ties included (where SciPy permutes, and a leaderboard would take seconds).
+    Exact up to 50 differences, then the normal approximation. This is SciPy's result except with ties, which scores
+    often have: there SciPy tries every sign up to 13 differences, taking seconds for a leaderboard, and approximates.
     """
     differences = np.round(np.array(first, float) - np.array(second, float), 10)
     differences = differences[~np.isnan(differences)]

@@ -11,13 +11,13 @@ from analysis.metrics import Protocol, Scores
 from analysis.readings import HUMAN, Reading
 from analysis.structure import Structure
 from analysis.study.agreement import song_agreement
-from analysis.study.song_scores import of_kind, score_pair
+from analysis.study.song_scores import Pair, Scorer, of_kind
 from annotator.models.annotations import Annotation, Revision
 from annotator.models.songs import Song
 
 
 class Score(models.Model):
-    """What `score_pair` gives for two revisions."""
+    """What `Scorer.pairs` gives for two revisions."""
 
     reference = models.ForeignKey(Revision, models.CASCADE, related_name="+", db_index=False)
     estimate = models.ForeignKey(Revision, models.CASCADE, related_name="+")
@@ -40,22 +40,24 @@ class SongScore(models.Model):
         constraints = [models.UniqueConstraint(fields=["song", "fingerprint"], name="one_song_score")]
 
 
-class Scorer:
+class StoringScorer(Scorer):
     """Scores pairs of readings from `as_reading`, taking what it can from the store. `save` adds the rest to it."""
 
     def __init__(self, revisions: Iterable[int], protocol: Protocol) -> None:
-        self.protocol, self.key, self.new = protocol, protocol.key, list[Score]()
+        super().__init__(protocol)
+        self.key, self.new = protocol.key, list[Score]()
         stored = Score.objects.filter(reference__in=list(revisions), protocol=self.key)
         self.known = {
             (first, second): data for first, second, data in stored.values_list("reference", "estimate", "data")
         }
 
-    def __call__(self, reference: Reading, estimate: Reading) -> Scores:
-        first, second = pair = reference.provenance["revision"], estimate.provenance["revision"]
-        if pair not in self.known:
-            self.known[pair] = data = score_pair(reference, estimate, self.protocol)
+    def pairs(self, pairs: Sequence[Pair]) -> list[Scores]:
+        keys = [(reference.provenance["revision"], estimate.provenance["revision"]) for reference, estimate in pairs]
+        missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self.known}
+        for (first, second), data in zip(missing, super().pairs(list(missing.values())), strict=True):
+            self.known[first, second] = data
             self.new.append(Score(reference_id=first, estimate_id=second, protocol=self.key, data=data))
-        return self.known[pair]
+        return [self.known[key] for key in keys]
 
     def save(self) -> None:
         Score.objects.bulk_create(self.new, ignore_conflicts=True)

@@ -21,7 +21,7 @@ from analysis.study.song_report import song_report
 from analysis.study.song_scores import SongScores, score_song
 from annotator.models.annotations import Annotation, Revision
 from annotator.models.projects import Project
-from annotator.models.scores import Scorer, SongScore, as_reading
+from annotator.models.scores import SongScore, StoringScorer, as_reading
 from annotator.models.songs import Song
 from annotator.models.uploads import failures
 
@@ -115,7 +115,7 @@ class Selection:
         """Score and store a batch, or as much of it as `go_on` allows. Returns how many songs that was."""
         wanted = {pk for song in songs for pk in (*song.revisions, song.unrelated) if pk}
         revisions = Revision.objects.filter(pk__in=wanted).select_related("annotation").in_bulk()
-        scorer, rows = Scorer(wanted, self.settings.protocol), []
+        scorer, rows = StoringScorer(wanted, self.settings.protocol), []
         for song in songs:
             readings = [as_reading(revisions[pk].annotation, revisions[pk]) for pk in song.revisions if pk in revisions]
             other = revisions[song.unrelated].structure if song.unrelated in revisions else None
@@ -185,11 +185,9 @@ def song_scores(
     readings = [
         as_reading(annotation, annotation.submitted, name) for name, annotation in named if annotation.submitted
     ]
-    scorer = Scorer((reading.provenance["revision"] for reading in readings), settings.protocol)
+    scorer = StoringScorer((reading.provenance["revision"] for reading in readings), settings.protocol)
     other = unrelated_to(song, settings) if unrelated and len(readings) > 1 else None
-    report = song_report(
-        readings, other, settings.protocol, scorer, include_exposed=settings.include_exposed, brief=brief
-    )
+    report = song_report(readings, other, scorer, include_exposed=settings.include_exposed, brief=brief)
     scorer.save()
     return report
 

@@ -2,6 +2,7 @@
 
 import json
 
+import mir_eval
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from analysis.errors import InputError
 from analysis.metrics import (
     HIERARCHY_METRICS,
     METRICS,
+    Comparer,
     Protocol,
     compare,
     confusion,
@@ -19,6 +21,7 @@ from analysis.metrics import (
     normalise,
     segment,
 )
+from analysis.metrics.boundaries import match
 from analysis.metrics.naming import alpha
 from analysis.structure import Level, Structure
 
@@ -75,6 +78,26 @@ def test_any_two_readings_give_json_in_which_symmetric_measures_ignore_the_order
     for name, scores in forward.pop("levels").items():
         assert scores == pytest.approx(backward["levels"][name], abs=1e-9)
     assert forward == pytest.approx({name: backward[name] for name in forward}, abs=1e-9)
+
+
+def test_pairs_scored_together_get_the_scores_they_get_alone():
+    instant, endless = reading(level("A", [0, 0.01])), reading(level(["A", None, "", "A"], [5, 20, 21, 40, 700]))
+    readings = [FIRST, instant, SECOND, reading(), endless]
+    pairs = [(first, second) for first in readings for second in readings]
+    for pair, together in zip(pairs, Comparer().compare(pairs), strict=True):
+        assert together == compare(*pair)
+
+
+HALF_SECONDS = st.lists(st.integers(0, 40).map(lambda steps: steps / 2), unique=True).map(sorted)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(HALF_SECONDS, HALF_SECONDS, st.sampled_from([0, 0.5, 3]))
+def test_matching_in_one_pass_finds_as_many_hits_as_bipartite_matching(first, second, window):
+    found = match(first, second, window)
+    assert len(found) == len(mir_eval.util.match_events(np.array(first), np.array(second), window))
+    assert all(abs(first[i] - second[j]) <= window for i, j in found)
+    assert len({i for i, _ in found}) == len({j for _, j in found}) == len(found)
 
 
 def test_on_tidy_readings_the_product_and_the_drop_ins_agree():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.study.statistics import bootstrap, bootstrap_difference, holm, wilcoxon
+from analysis.study.statistics import bootstrap, holm, wilcoxon
 
 
 def test_the_bootstrap_interval_is_as_wide_as_theory_says():
@@ -19,16 +19,19 @@ def test_undefined_scores_are_left_out_and_one_song_has_no_interval():
     assert bootstrap([]) == {"mean": None, "low": None, "high": None, "songs": 0}
 
 
-def test_a_difference_between_groups_has_an_interval_around_it():
-    summary = bootstrap_difference([0.8, 0.9, 0.7, None], [0.2, 0.3, 0.4])
-    assert 0.3 <= summary["low"] < summary["mean"] == pytest.approx(0.5)
-    assert bootstrap_difference([1], [])["mean"] is None
-
-
-@pytest.mark.parametrize(("songs", "decimals"), [(6, 9), (30, 9), (8, 1), (300, 9), (300, 1)])
+@pytest.mark.parametrize(("songs", "decimals"), [(6, 9), (30, 9), (8, 1), (50, 9), (51, 9), (300, 9), (300, 1)])
 def test_wilcoxon_equals_scipy_with_and_without_ties(songs, decimals):
     differences = np.random.default_rng(songs).normal(0.03, 0.2, songs).round(decimals)
     assert wilcoxon(differences, np.zeros(songs)) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_wilcoxon_is_exact_with_ties_where_scipy_approximates():
+    differences = np.array([1, 1, -1, 2, 2, 2, -2, 3, 3, 0, 4, -4, 5, 5, 6, 0]) / 10
+    kept = differences[differences != 0]
+    ranks = stats.rankdata(abs(kept))
+    every_sign = np.arange(2 ** len(kept))[:, None] >> np.arange(len(kept)) & 1
+    as_extreme = abs(every_sign @ ranks - ranks.sum() / 2) >= abs(ranks[kept > 0].sum() - ranks.sum() / 2)
+    assert wilcoxon(differences + 0.3, np.full(len(differences), 0.3)) == pytest.approx(as_extreme.mean(), abs=1e-15)
 
 
 def test_wilcoxon_pairs_only_songs_that_both_have():

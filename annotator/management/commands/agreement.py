@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import gc
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -86,6 +87,7 @@ class Command(FilesCommand):
         protocol, corpus = protocol_from(options), self.read_annotations(options)
         self.unreadable = corpus.failures
         songs, failed = self._with_estimates(corpus.songs, options)
+        gc.freeze()  # The corpus stays until the end, and each full collection would walk all of it.
         report = study(
             songs,
             protocol,

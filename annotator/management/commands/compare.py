@@ -13,7 +13,7 @@ from annotator.management.protocol import add_protocol_arguments, protocol_from
 
 if TYPE_CHECKING:
     from analysis.readings import SongReadings
-    from analysis.study.comparison import Pair
+    from analysis.study.song_scores import Pair
 
 
 class Command(SongformCommand):
