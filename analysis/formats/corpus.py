@@ -16,7 +16,7 @@ from analysis.formats.entries import AUDIO, Entry, Remark, file_entry, folder_en
 from analysis.formats.grouping import Part, group, joined, pair_audio, song_folders
 from analysis.formats.levels import open_ends
 from analysis.formats.metadata import Record, is_metadata, read_metadata
-from analysis.formats.names import Name, apply_name, end, folder_as_song, parse_name, settle
+from analysis.formats.names import Name, apply_name, end, folder_as_song, level_folders, parse_name, settle
 from analysis.formats.salami import TEXTFILE
 from analysis.formats.songs import finished
 from analysis.formats.source import NotStructureError
@@ -28,6 +28,8 @@ MAX_CORPUS_SEGMENTS = 8_000_000
 _ANNOTATIONS = {".jams", ".lab", ".svl", ".tla"}
 #: These may be anything, so one that is something else is passed over.
 _GENERIC = {".txt", ".csv", ".tsv", ".xlsx", ".json", ".xml", ".segmxml", ".labels"}
+#: These may hold annotations, so their owner is told that they were passed over.
+_UNREAD = {".xls", ".xlsm", ".ods", ".numbers", ".textgrid", ".eaf"}
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|changelog|sources|requirements)\b", re.IGNORECASE)
 _OTHER_DATA = re.compile(r"\.(beats?|downbeats|onsets|chords?|keys?|lyrics|melody|f0)$", re.IGNORECASE)
 
@@ -106,7 +108,7 @@ def read_entries(
     files = progress(_annotation_files(candidates, named, format, remarks))
     parts = list(_limited(part for entry in files for part in _read(entry, format, entry.path in named, remarks)))
     known = {entry.stem.casefold() for entry in audio} | records.keys()
-    groups = group(_named(parts, known, levels, records))
+    groups = group(list(_named(parts, known, levels, records)))
     whole = {song.name: song for song in _joined(groups, records, remarks)}
     paired = pair_audio(audio, whole, groups, remarks.skipped)
     ended = (_finished(song, groups[name][0].entry.path, paired.get(name), remarks) for name, song in whole.items())
@@ -173,6 +175,8 @@ def _annotation_files(entries: list[Entry], named: set[str], format: str | None,
             kept.append(entry)
         elif entry.suffix == ".zip":
             remarks.skipped.append(Remark(entry.path, "a zip within a zip is not opened"))
+        elif entry.suffix in _UNREAD:
+            remarks.skipped.append(Remark(entry.path, "this kind of file is not read; save it as .xlsx or .csv"))
         elif entry.suffix in _ANNOTATIONS | _GENERIC and not (
             entry.suffix in _GENERIC and _PAPERWORK.match(entry.stem)
         ):
@@ -221,9 +225,11 @@ def _named(parts: list[Part], known: set[str], levels: Collection[str], records:
             for folder in names
         }
     )
+    by_level = level_folders(by_folder)
     for folder, members in by_folder.items():
         final = folder_as_song(folder, names[folder], attested=folder in songs) or names[folder]
         for part, name in zip(members, final, strict=True):
+            name = replace(name, level=name.level or by_level.get(folder, ""))
             yield Part(part.entry, apply_name(part.song, _attributed(name, part.entry, records)))
 
 

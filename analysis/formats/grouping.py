@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from analysis.formats.entries import Entry, Remark, base_name, shared_depth
 from analysis.formats.levels import UNENDED, in_order, open_ends
-from analysis.formats.names import ANNOTATOR, SAME_LENGTH, end, song_name
+from analysis.formats.names import ANNOTATOR, SAME_LENGTH, above_level, end, song_name
 from analysis.formats.safe import unique_name
 from analysis.formats.songs import MAX_ANNOTATOR, short
 from analysis.readings import Reading, SongReadings
@@ -31,12 +31,13 @@ class Part(NamedTuple):
     song: SongReadings
 
 
-def group(parts: Iterable[Part]) -> dict[str, list[Part]]:
+def group(parts: Sequence[Part]) -> dict[str, list[Part]]:
     """Parts by song. Equal names in different folders are one song if those folders' songs are equally long."""
     by_name: defaultdict[str, defaultdict[str, list[Part]]] = defaultdict(lambda: defaultdict(list))
     ends: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    spellings = _spellings(parts)
     for part in parts:
-        key, folder = part.song.name, re.sub("/parsed$", "", part.entry.folder)
+        key, folder = spellings.get(part.song.name.casefold(), part.song.name), above_level(part.entry.folder)
         by_name[key][folder].append(part)
         ends[folder][key] = end(part.song)
     groups: dict[str, list[Part]] = {}
@@ -49,6 +50,18 @@ def group(parts: Iterable[Part]) -> dict[str, list[Part]]:
             qualified = short(base_name(cluster[0]) + suffix) or name if len(clusters) > 1 else name
             groups[unique_name(qualified, taken)] = [part for folder in cluster for part in folders[folder]]
     return groups
+
+
+def _spellings(parts: Sequence[Part]) -> dict[str, str]:
+    """The first spelling of each name, by its lower case, unless some folder tells two songs apart by their case."""
+    first: dict[str, str] = {}
+    by_folder: dict[tuple[str, str], str] = {}
+    cased = set()
+    for entry, song in parts:
+        first.setdefault(key := song.name.casefold(), song.name)
+        if by_folder.setdefault((entry.folder, key), song.name) != song.name:
+            cased.add(key)
+    return {key: name for key, name in first.items() if key not in cased}
 
 
 def song_folders(ends: Mapping[str, Mapping[str, float]]) -> set[str]:
@@ -207,6 +220,9 @@ def _add(readings: list[tuple[Reading, Entry]], new: Reading, entry: Entry) -> E
 
 def _holds_both(first: Entry, second: Entry) -> bool:
     """Whether the two files' folders are annotators, so that their levels must not be joined."""
+    homes = above_level(first.folder), above_level(second.folder)
+    if homes[0] != first.folder and homes[1] != second.folder:
+        return homes[0] != homes[1]
     return any(ANNOTATOR.fullmatch(part) for part in _distinct([first.folder, second.folder]))
 
 
@@ -228,7 +244,7 @@ def _merged(first: Reading, second: Reading) -> Reading:
 
 def _by_folder(readings: list[tuple[Reading, Entry]]) -> list[Reading]:
     """Readings with no name take that of their folder, where the folders differ."""
-    folders = [entry.folder for _, entry in readings]
+    folders = [above_level(entry.folder) for _, entry in readings]
     if len(set(folders)) < 2:
         return [reading for reading, _ in readings]
     return [

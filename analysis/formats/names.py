@@ -6,7 +6,7 @@ Song names hold dots too, so a part counts as an annotator only on some evidence
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +26,7 @@ ANNOTATOR = re.compile(
 )
 _BARE_LEVEL = re.compile(r"sections|phrases|functions|(upper|lower)(case)?", re.IGNORECASE)
 _BARE_ANNOTATOR = re.compile(r"(annotator|reader|listener|rater|participant)[ _-]?\d+", re.IGNORECASE)
+_SUFFIX_ANNOTATOR = re.compile(rf"(.*[^_ -])[_ -]{{1,3}}({_BARE_ANNOTATOR.pattern}|ann(?:ot)?\d+)", re.IGNORECASE)
 _SUFFIXES = {"l": SECTIONS, "s": PHRASES}
 #: Readings of one recording end within this share of one another, nearly always.
 SAME_LENGTH = 0.1
@@ -80,7 +81,7 @@ def settle(files: Sequence[tuple[Name, SongReadings]], known: Collection[str], l
 
     `known` holds, in lower case, the song names that audio or a metadata table attest, and `levels` a project's own.
     """
-    names = _suffix_levels(_custom_levels([name for name, _ in files], levels))
+    names = _suffix_annotators(_suffix_levels(_custom_levels([name for name, _ in files], levels)))
     by_song: defaultdict[str, dict[str, SongReadings]] = defaultdict(dict)
     for name, (_, song) in zip(names, files, strict=True):
         if (parts := _split(name)) and name.song.casefold() not in known:
@@ -109,6 +110,19 @@ def folder_as_song(folder: str, names: Sequence[Name], *, attested: bool) -> lis
     if len(stems) > 1 and (attested or all(map(_BARE_ANNOTATOR.fullmatch, stems))):
         return [Name(folder_name(folder), name.song, name.level) for name in names]
     return None
+
+
+def above_level(folder: str) -> str:
+    """The folder itself or, if it only holds one level (`phrases/`, SALAMI's `parsed/`), the one above."""
+    above, _, name = folder.rpartition("/")
+    return above if name == "parsed" or _BARE_LEVEL.fullmatch(name) else folder
+
+
+def level_folders(folders: Collection[str]) -> dict[str, str]:
+    """The level of each folder that is named after one, beside another that is."""
+    levels = {f: level for f in folders if above_level(f) != f and (level := known_level(f.rpartition("/")[2]))}
+    siblings = Counter(map(above_level, levels))
+    return {folder: level for folder, level in levels.items() if siblings[above_level(folder)] > 1}
 
 
 def end(song: SongReadings) -> float:
@@ -169,6 +183,17 @@ def _custom_levels(names: list[Name], levels: Collection[str]) -> list[Name]:
         else name
         for name in names
     ]
+
+
+def _suffix_annotators(names: list[Name]) -> list[Name]:
+    """`x_annotator1` and `x_annotator2` are readings of `x`, in a folder where some song has two of them."""
+    parsed = {
+        name: replace(name, song=match[1], annotator=match[2])
+        for name in names
+        if not name.annotator and (match := _SUFFIX_ANNOTATOR.fullmatch(name.song))
+    }
+    readings = Counter(song for song, _ in {(name.song, name.annotator) for name in parsed.values()})
+    return [parsed.get(name, name) for name in names] if any(count > 1 for count in readings.values()) else names
 
 
 def _suffix_levels(names: list[Name]) -> list[Name]:

@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from analysis.errors import InputError
+from analysis.formats.corpus import read_corpus
 from tests.analysis.formats.samples import SAMPLES, lab, load, spans
 
 FORM = [(0, 15, "Intro"), (15, 45, "Verse 1"), (45, 90, "Chorus")]
@@ -82,3 +83,32 @@ def test_seconds_that_count_up_are_not_row_numbers():
 def test_a_comment_above_a_chorus_file_leaves_its_times_in_hundredths():
     name, text = SAMPLES["rwc"]
     assert spans(load(f"# Exported: 10:30\n{text}", name)) == spans(load(text, name))
+
+
+def corpus_of(folder, names):
+    for index, name in enumerate(names):
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(lab([(0, 10 + index, "A"), (10 + index, 100, "B")]))
+    return read_corpus([folder])
+
+
+@pytest.mark.parametrize(
+    ("names", "readings"),
+    [
+        (["sections/tune.lab", "phrases/tune.lab"], {"": ["sections", "phrases"]}),
+        (
+            ["first/lower/tune.lab", "second/upper/tune.lab", "second/lower/tune.lab", "first/upper/other.lab"],
+            {"first": ["phrases"], "second": ["sections", "phrases"]},
+        ),
+        (["tune_annotator1.lab", "tune_annotator2.lab"], {"annotator1": ["sections"], "annotator2": ["sections"]}),
+        (["first/tune.lab", "second/Tune.lab"], {"first": ["sections"], "second": ["sections"]}),
+    ],
+)
+def test_folders_and_suffixes_name_levels_and_annotators(tmp_path, names, readings):
+    (song,) = (song for song in corpus_of(tmp_path, names).songs if song.name != "other")
+    assert (song.name, {r.annotator: r.structure.names for r in song.readings}) == ("tune", readings)
+
+
+def test_a_spreadsheet_that_is_not_read_is_named(tmp_path):
+    (skipped,) = corpus_of(tmp_path, ["tune.lab", "old.xls", "cover.jpg"]).skipped
+    assert str(skipped).endswith("old.xls: this kind of file is not read; save it as .xlsx or .csv")
