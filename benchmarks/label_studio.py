@@ -1,8 +1,8 @@
 """Beside Label Studio: importing 1,000 songs with five annotations each, saving, listing and exporting, over loopback.
 
 Label Studio needs an environment of its own: SONGFORM_LABEL_STUDIO names its `label-studio` program. Both servers run
-as they come, on SQLite, one after the other, and get the same file. Its analytics, error reporting and version check
-are off.
+as they come, on SQLite, one after the other, and get the same Label Studio JSON file; `import_jams` is Songform
+importing the same songs in its own format. Label Studio's analytics, error reporting and version check are off.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from typing import Any
 from analysis.structure import Structure
 from benchmarks import made_up
 from benchmarks.common import report, seconds
-from benchmarks.harness import Client, Reply, free_port, installation, wait_for
+from benchmarks.harness import Client, Installation, Reply, free_port, installation, wait_for
 
 READINGS, SAVES, PAGE = 5, 30, 100
 OFFLINE = {
@@ -121,19 +121,24 @@ def time_theirs(client: Client, file: bytes, songs: int) -> dict[str, float]:
     return figures
 
 
+def time_import(lab: Installation, client: Client, name: str, file: bytes) -> float:
+    """From the upload until every annotation is stored. The scoring that follows is not run: it has no counterpart."""
+
+    def load() -> None:
+        pk = ok(client.upload("/api/v1/imports/", name, file, project="lab")).json()["id"]
+        wait_for(lambda: client.get("/api/v1/jobs/?kind=run_import").json()["results"][0]["finished_at"])
+        assert client.get(f"/api/v1/imports/{pk}/").json()["job"]["state"] == "done"
+
+    lab.serve("--no-worker")
+    lab.start("worker", "--queue", "uploads")
+    time.sleep(3)  # For the worker to start.
+    return seconds(load)
+
+
 def time_ours(file: bytes, songs: int) -> dict[str, float]:
-    with installation() as lab:
+    with installation() as lab, installation() as second:
         client = lab.client(lab.seed()["owner"])
-        lab.serve()
-        lab.wait_for_jobs()
-
-        def load() -> None:
-            pk = ok(client.upload("/api/v1/imports/", "tasks.json", file, project="lab")).json()["id"]
-            wait_for(lambda: client.get("/api/v1/jobs/?kind=run_import").json()["results"][0]["finished_at"])
-            assert client.get(f"/api/v1/imports/{pk}/").json()["job"]["state"] == "done"
-
-        figures = {"import": seconds(load)}
-        lab.wait_for_jobs(seconds=900)  # The scores, which Label Studio does not compute.
+        figures = {"import": time_import(lab, client, "tasks.json", file)}
 
         start = time.perf_counter()
         exported = ok(client.get("/api/v1/projects/lab/export/?format=jams"))
@@ -148,6 +153,7 @@ def time_ours(file: bytes, songs: int) -> dict[str, float]:
         pk = ok(client.post("/api/v1/annotations/", {"song": song})).json()["id"]
         figures["save"] = median(lambda n: client.post(f"/api/v1/annotations/{pk}/revisions/", change(n)), SAVES)
         figures["list"] = median(lambda n: client.get(f"/api/v1/songs/?project=lab&page_size={PAGE}"), 5)
+        figures["import_jams"] = time_import(second, second.client(second.seed()["owner"]), "all.zip", exported.body)
         return figures
 
 
@@ -162,7 +168,7 @@ def main() -> None:
         with label_studio(program) as client:
             theirs = time_theirs(client, file, songs)
         figures["label_studio_seconds"] = {name: round(value, 4) for name, value in theirs.items()}
-        figures["times_as_fast"] = {name: round(theirs[name] / ours[name], 1) for name in ours}
+        figures["times_as_fast"] = {name: round(theirs[name.removesuffix("_jams")] / ours[name], 1) for name in ours}
     else:
         print("Set SONGFORM_LABEL_STUDIO to compare; these are Songform's times alone.")
     report(figures)
