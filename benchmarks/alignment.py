@@ -9,10 +9,12 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+import av
 import numpy as np
 import soxr
 
@@ -48,12 +50,31 @@ def edits(samples: np.ndarray, rng: np.random.Generator) -> Iterator[Edit]:
     yield "trimmed", samples[lead:], lambda time: max(time - offset, 0), []
     yield "faster", faster(samples, 1.01), lambda time: time / 1.01, []
     yield "slower", faster(samples, 0.99), lambda time: time / 0.99, []
+    yield "stretched", stretched(samples, 1.01), lambda time: time / 1.01, []
     yield "four_percent", faster(samples, 25 / 24), lambda time: time * 24 / 25, []
     yield "removed", np.concatenate([head, tail]), without, [start, end]
     yield "removed_mid_segment", np.concatenate([head, tail]), without, []
+    early = np.delete(samples, np.s_[4 * SAMPLE_RATE : 15 * SAMPLE_RATE])
+    yield "removed_early", early, lambda time: min(time, 4) + max(time - 15, 0), [4, 15]
     everything = faster(np.pad(np.concatenate([head, tail]), (lead, 0)), 1.01)
     everything = 0.4 * np.convolve(everything, [0.5, 0.3, 0.2], "same") + rng.normal(0, 0.001, len(everything))
     yield "all_with_noise", everything.astype(np.float32), lambda time: (without(time) + offset) / 1.01, [start, end]
+
+
+def stretched(samples: np.ndarray, speed: float) -> np.ndarray:
+    """Faster at the same pitch, by FFmpeg's atempo filter."""
+    graph = av.filter.Graph()
+    source = graph.add_abuffer(sample_rate=SAMPLE_RATE, format="flt", layout="mono")
+    graph.link_nodes(source, graph.add("atempo", str(speed)), graph.add("abuffersink")).configure()
+    frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+    frame.sample_rate = SAMPLE_RATE
+    graph.push(frame)
+    graph.push(None)
+    parts: list[Any] = []
+    with suppress(EOFError):
+        while True:
+            parts.append(graph.pull())
+    return np.concatenate([part.to_ndarray()[0] for part in parts])
 
 
 def reencoded(samples: np.ndarray) -> np.ndarray:
@@ -94,7 +115,7 @@ def long_recording(songs: list[np.ndarray], hours: float) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="chooses the offsets and the removed sections")
+    parser.add_argument("--seed", type=int, default=2, help="chooses the offsets and the removed sections")
     rng = np.random.default_rng(parser.parse_args().seed)
     songs = [decode(path).samples for path in sorted(corpus("recordings").glob("*.mp3"))]
     prints = [fingerprint(samples) for samples in songs]

@@ -7,6 +7,7 @@ then found frame by frame. Time and memory grow linearly with the length of the 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +28,8 @@ MAX_PROBES, MATCHES = 600, 24
 MAX_SPEED_CHANGE = 0.07
 #: A match counts by its similarity above FLOOR, and a jump costs as much as two good ones.
 FLOOR, JUMP = 0.4, 1.0
+#: A passage too short to pay for its jump is accepted on one probe with this similarity, relative to the confidence.
+LONE_MATCH = 0.85
 #: Another copy shares at least this much of the shorter recording, with at least this confidence.
 LEAST_SHARED, LEAST_CONFIDENCE = 0.3, 0.65
 
@@ -65,6 +68,9 @@ def align(old: np.ndarray, new: np.ndarray) -> Alignment:
     runs = [np.array([_refined(movement, target, *match[:2]) for match in run]) for run in _runs(chain)]
     passages = extend([_passage(run) for run in runs], source, new)
     confidence = _confidence(passages, movement, target)
+    if confidence >= LEAST_CONFIDENCE and (short := list(_overlooked(passages, movement, target, confidence))):
+        passages = extend(sorted(passages + short, key=lambda one: one.old[0]), source, new)
+        confidence = _confidence(passages, movement, target)
     shared = sum(passage.new[-1] - passage.new[0] for passage in passages) / (min(len(old), len(new)) * FRAME)
     if shared < LEAST_SHARED or confidence < LEAST_CONFIDENCE:
         raise InputError("this is not the same recording: too little of it matches the song's present audio")
@@ -96,11 +102,11 @@ def _windows(rows: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
     return vectors
 
 
-def _matches(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+def _matches(old: np.ndarray, new: np.ndarray, overlap: int = 1) -> np.ndarray:
     """The best places for each probe, indexed [probe, match]: its first frame in each copy, and the similarity."""
     old, new = ((rows[:-1:2] + rows[1::2]) / 2 for rows in (old, new))
     length = PROBE // 2
-    starts = np.linspace(0, len(old) - length, min(len(old) // length, MAX_PROBES)).astype(int)
+    starts = np.linspace(0, len(old) - length, min(overlap * len(old) // length, MAX_PROBES)).astype(int)
     probes = _windows(old, starts, length)
     scores, places = np.zeros((len(starts), MATCHES), np.float32), np.zeros((len(starts), MATCHES), int)
     for first in range(0, len(new) - length + 1, BLOCK):
@@ -166,6 +172,18 @@ def _passage(run: np.ndarray) -> Passage:
     """The anchors of a run, each offset replaced by the median of its neighbours'."""
     offsets = ndimage.median_filter(run[:, 1] - run[:, 0], 3, mode="mirror")
     return Passage(tuple(run[:, 0].tolist()), tuple((run[:, 0] + offsets).tolist()))
+
+
+def _overlooked(passages: list[Passage], old: np.ndarray, new: np.ndarray, confidence: float) -> Iterator[Passage]:
+    """A short passage in each stretch that is left over in both copies, such as the seconds before an early cut."""
+    edges = [(one.old[end] / FRAME, one.new[end] / FRAME) for one in passages for end in (0, -1)]
+    for first, last in np.reshape([(0, 0), *edges, (len(old), len(new))], (-1, 2, 2)).clip(0).astype(int):
+        ours, theirs = old[first[0] : last[0]], new[first[1] : last[1]]
+        if min(len(ours), len(theirs)) > PROBE:
+            start, place, similarity = max(_matches(ours, theirs, overlap=4).reshape(-1, 3), key=lambda one: one[2])
+            if similarity >= LONE_MATCH * confidence:
+                middle = _refined(old, new, first[0] + start, first[1] + place)
+                yield Passage(*((time - PROBE * FRAME / 4, time + PROBE * FRAME / 4) for time in middle))
 
 
 def _confidence(passages: list[Passage], old: np.ndarray, new: np.ndarray) -> float:

@@ -13,6 +13,8 @@ HOP = 512
 FRAME = HOP / SAMPLE_RATE
 #: Where the music repeats, a passage's last anchors may lie beyond the edit, so the search starts this far inside it.
 OVERSHOOT = 8.0
+#: Passages this close in the new copy are taken to meet: what lies between them is a fade or a quiet moment.
+JOINED = 1.0
 
 
 def rows_at(rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -48,7 +50,11 @@ def _splice(earlier: Passage, later: Passage, old: np.ndarray, new: np.ndarray) 
     best_after = np.append(np.maximum.accumulate(after[::-1])[::-1], -np.inf)
     ending = int((before + best_after[soonest]).argmax())
     resuming = min(soonest[ending], len(frames) - 1)
-    return times[ending] + FRAME / 2, times[resuming + after[resuming:].argmax()] + FRAME / 2
+    resuming += after[resuming:].argmax()
+    if resuming - soonest[ending] > JOINED / FRAME:
+        return times[ending] + FRAME / 2, times[resuming] + FRAME / 2
+    splice = times[(before + np.append(after, -np.inf)[soonest]).argmax()] + FRAME / 2
+    return splice, max(splice, float(np.interp(earlier.to_new(splice), later.to_new(times), times)))
 
 
 def _gain(passage: Passage, frames: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:

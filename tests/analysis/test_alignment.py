@@ -62,6 +62,14 @@ def test_a_boundary_inside_a_removed_passage_goes_to_the_splice(song):
     assert moved["sections"].times == pytest.approx([0, 10, 19.7, 25.7, 35.7], abs=0.05)
 
 
+@pytest.mark.parametrize(("start", "end"), [(3, 11), (30, 37)])
+def test_the_few_seconds_between_a_cut_and_the_edge_keep_their_segment(song, start, end):
+    form = Structure((Level.of("sections", [0, start, end, 40], "ABC"),))
+    moved = carried(song, np.pad(cut(song, start, end), (SAMPLE_RATE, 0)), form)["sections"]
+    assert moved.labels == ["A", "C"]
+    assert moved.times == pytest.approx([1, start + 1, 41 - (end - start)], abs=0.05)
+
+
 def test_added_material_is_left_unannotated(song):
     moved = carried(song, np.insert(song, 25 * SAMPLE_RATE, melody(1, 6)))
     assert moved["sections"].labels == ["A", "B", "C", None, "C", "A"]
