@@ -38,6 +38,18 @@ def test_grouping_ignores_which_letters_people_chose():
     assert merge([form(times, "ABAB"), form(times, "XAXA"), form(times, "BACA")])["sections"].labels == list("ABAB")
 
 
+def test_phrases_decide_a_split_vote_on_sections_and_never_overrule_a_clear_one():
+    times = [0, 20, 40, 60, 80]
+
+    def merged(phrases, *sections):
+        return merge([form(times, one, phrases=(times, phrases)) for one in sections])["sections"].labels
+
+    assert merged("abac", "ABAC", "ABAC", "ABCD", "ABCD", "ABCD") == list("ABAC")
+    assert merged("abcd", "ABAC", "ABAC", "ABCD", "ABCD", "ABCD") == list("ABCD")
+    assert merged("aaaa", "ABCD", "ABCD") == list("ABCD")
+    assert merged("abcd", "ABAB", "ABAB") == list("ABAB")
+
+
 def test_a_minority_grouping_becomes_an_alternative_label():
     times = [0, 20, 40, 60]
     segments = merge([form(times, "ABC"), form(times, "XYZ"), form(times, "PQP")])["sections"].segments

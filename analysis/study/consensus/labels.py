@@ -18,9 +18,8 @@ from analysis.errors import InputError
 from analysis.metrics import normalise
 from analysis.structure import GAP, Level, Segment, letter
 from analysis.study.consensus.boundaries import MINORITY
+from analysis.study.consensus.groups import Shares, agreement, clusters
 
-#: Segments are one kind when at least this share of the votes says so.
-SAME = 0.45
 #: A letter that covers this share of a stretch is the person's name for all of it.
 WHOLE = 0.65
 MAX_SEGMENTS = 5_000
@@ -74,12 +73,15 @@ def by_name(votes: Sequence[Sequence[Ballot]]) -> list[Segment]:
     return segments
 
 
-def by_grouping(votes: Sequence[Sequence[Ballot]], times: Sequence[float], *, lower: bool, fine: bool) -> list[Segment]:
+def by_grouping(
+    levels: Sequence[Level], times: Sequence[float], finer: Sequence[Level], *, lower: bool, fine: bool
+) -> list[Segment]:
     """Letters from the votes on "the same or not". A group keeps its word if most people used one."""
     if len(times) - 1 > MAX_SEGMENTS:
         raise InputError(f"a consensus can have at most {MAX_SEGMENTS:,} segments on a level")
-    groups = _clusters(_agreement(votes, normalise))
-    related = _agreement(votes, lambda label: normalise(label, merge_primes=True))
+    votes, hints = ([ballots(level, times) for level in people] for people in (levels, finer))
+    groups = clusters(_all_shares(votes), np.diff(times), _all_shares(hints))
+    related = agreement(_all_shares(votes, lambda label: normalise(label, merge_primes=True)))
     chosen = [[choice(ballot) for ballot in person] for person in votes]
     names = _names(groups, related, chosen, _spellings(votes), lower=lower)
     labels = [names[group] for group in groups]
@@ -134,31 +136,8 @@ def _spellings(votes: Sequence[Sequence[Ballot]]) -> dict[str, str]:
     return {normalise(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
 
 
-def _agreement(votes: Sequence[Sequence[Ballot]], name: Callable[[str], str]) -> np.ndarray:
-    """For each pair of stretches, the share of those who labelled both that labelled them alike."""
-    size = len(votes[0])
-    alike, voters = np.zeros((size, size), np.float32), np.zeros((size, size), np.float32)
-    for person in votes:
-        shares = [_shares(ballot, name) for ballot in person]
-        columns = {label: index for index, label in enumerate(sorted({label for one in shares for label in one}))}
-        table = np.zeros((size, len(columns)), np.float32)
-        for row, one in enumerate(shares):
-            table[row, [columns[label] for label in one]] = list(one.values())
-        labelled = table.sum(axis=1)
-        alike += table @ table.T
-        voters += np.outer(labelled, labelled)
-    return alike / np.maximum(voters, 1e-9)
-
-
-def _clusters(agreement: np.ndarray) -> list[int]:
-    """Average linkage, cut where the mean vote between two groups falls below SAME."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
-
-    if len(agreement) == 1:
-        return [1]
-    distances = squareform(np.clip(1 - agreement, 0, 1), checks=False)
-    return fcluster(linkage(distances, "average"), 1 - SAME + 1e-6, "distance").tolist()
+def _all_shares(votes: Sequence[Sequence[Ballot]], name: Callable[[str], str] = normalise) -> list[Shares]:
+    return [[_shares(ballot, name) for ballot in person] for person in votes]
 
 
 def _names(

@@ -30,7 +30,12 @@ def merge(structures: Sequence[Structure], *, window: float = WINDOW, subsegment
     for depth, name in enumerate(hierarchy):
         above = merged[hierarchy[depth - 1]] if depth and _nests(people, hierarchy[depth - 1], name) else None
         last = 0 < depth == len(hierarchy) - 1
-        merged[name], lost = _level(name, voters(people, name), window, above, lost if above else [], finest=last)
+        finer = [
+            one for below in hierarchy[depth + 1 :][:1] if _nests(people, name, below) for one in voters(people, below)
+        ]
+        merged[name], lost = _level(
+            name, voters(people, name), window, above, lost if above else [], finer, finest=last
+        )
     if subsegments and hierarchy == [SECTIONS] and (fine := _subdivided(merged[SECTIONS], people, lost, window)):
         merged[PHRASES] = fine
         names.insert(names.index(SECTIONS) + 1, PHRASES)
@@ -51,7 +56,14 @@ def voters(structures: Sequence[Structure], name: str) -> list[Level]:
 
 
 def _level(
-    name: str, levels: Sequence[Level], window: float, above: Level | None, lost: Sequence[Candidate], *, finest: bool
+    name: str,
+    levels: Sequence[Level],
+    window: float,
+    above: Level | None,
+    lost: Sequence[Candidate],
+    finer: Sequence[Level] = (),
+    *,
+    finest: bool,
 ) -> tuple[Level, list[Candidate]]:
     """One level of the consensus, and the minority boundaries that it leaves out."""
     settled = above.times if above else list(boundaries.span(levels))
@@ -62,11 +74,10 @@ def _level(
     kept += [boundaries.at(one.time, levels, window) for one in _apart(lost, times, window)]
     cuts = _cuts(settled[0], [*inherited, *kept], settled[-1])
     times = [cut.time for cut in cuts]
-    votes = [labels.ballots(level, times) for level in levels]
-    level = Level(
-        name, cuts, tuple(labels.by_grouping(votes, times, lower=_lower_case(name, levels), fine=bool(above)))
+    segments = labels.by_grouping(levels, times, finer, lower=_lower_case(name, levels), fine=bool(above))
+    return Level(name, cuts, tuple(segments)), _apart(
+        [one for one in candidates if one.share >= MINORITY], times, window
     )
-    return level, _apart([one for one in candidates if one.share >= MINORITY], times, window)
 
 
 def _inherit(
