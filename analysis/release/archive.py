@@ -59,8 +59,9 @@ def write(
         archive.add("CITATION.cff", documents.citation(about).encode())
         archive.add("LICENSE.txt", documents.licence(about).encode())
         archive.add("GUIDELINES.md", about.guidelines.encode())
-        manifest = {"format": FORMAT, "release": asdict(about), "songs": songs, "sha256": dict(archive.checksums)}
-        archive.add(MANIFEST, _json(manifest, orjson.OPT_INDENT_2))
+        head = orjson.loads(_json({"format": FORMAT, "release": asdict(about), "songs": songs}))
+        # The checksums stay in the order of the files, so that `zipped` can put an unpacked release together again.
+        archive.add(MANIFEST, orjson.dumps(head | {"sha256": archive.checksums}, option=orjson.OPT_INDENT_2))
 
 
 class _Writer:
@@ -131,8 +132,8 @@ def _table(entries: Sequence[Entry], stems: Sequence[str]) -> bytes:
     return csv_bytes(rows)
 
 
-def _json(data: Any, option: int = 0) -> bytes:
-    return orjson.dumps(data, option=option | orjson.OPT_SORT_KEYS)
+def _json(data: Any) -> bytes:
+    return orjson.dumps(data, option=orjson.OPT_SORT_KEYS)
 
 
 class Archive:
@@ -204,18 +205,25 @@ def is_release(file: IO[bytes]) -> bool:
 
 
 def zipped(folder: Path) -> IO[bytes] | None:
-    """An unpacked release as a temporary zip, or None for any other folder. It may lie one folder down."""
+    """An unpacked release as the zip that it came from, or None for any other folder. It may lie one folder down.
+
+    Files that the manifest does not list stay behind.
+    """
     inside = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
     root = inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
     if not ((root / MANIFEST).is_file() and (root / SONGS).is_file()):
         return None
+    with _readable():
+        manifest = orjson.loads((root / MANIFEST).read_bytes())
+        stem = About.from_dict(manifest["release"]).stem
+        listed = dict.fromkeys([*manifest["sha256"], MANIFEST])
+    present = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if not path.is_symlink()}
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with ZipFile(file, "w") as target:
-        archive = _Writer(target, root.resolve().name)
-        for path in sorted(path for path in root.rglob("*") if path.is_file() and not path.is_symlink()):
-            archive.add(
-                path.relative_to(root).as_posix(), path.open("rb") if path.parent.name == "audio" else path.read_bytes()
-            )
+        archive = _Writer(target, stem)
+        for name in listed:
+            if (path := present.get(name)) and path.is_file():
+                archive.add(name, path.open("rb") if name.startswith("audio/") else path.read_bytes())
     return file
 
 

@@ -120,11 +120,14 @@ def test_a_broken_archive_is_refused_with_the_cause(packed, change, message):
         Archive(repacked(files(packed) | change)).release()
 
 
-def test_an_unpacked_release_is_still_one(release, packed, tmp_path):
+def test_an_unpacked_release_gives_its_archive_back_without_stray_files(release, packed, tmp_path):
     assert zipped(tmp_path) is None
     zipfile.ZipFile(io.BytesIO(packed)).extractall(tmp_path)
+    (folder,) = tmp_path.iterdir()
+    (folder.rename(tmp_path / "renamed") / "private notes.txt").write_text("Not for release.")
     with zipped(tmp_path) as file:
-        Archive(file).verify(2**20)
+        file.seek(0)
+        assert file.read() == packed
         assert Archive(file).release() == release
 
 
