@@ -46,7 +46,8 @@ def _merging(*, ground_truth: bool) -> Callable[..., Outcome]:
 
 
 def _approve(project: Project, songs: SongQuerySet, by: User, **_: Any) -> Outcome:
-    return Outcome(f"approved {_counted(Review.approve_all(submissions().filter(song__in=songs), by=by), 'reading')}")
+    approved = Review.approve_all(project, submissions().filter(song__in=songs), by=by)
+    return Outcome(f"approved {_counted(approved, 'reading')}")
 
 
 def _set_field(project: Project, songs: SongQuerySet, by: User, *, field: str, value: str) -> Outcome:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, ClassVar
 
 from django.db import models, transaction
+from django.db.models import Value
+from django.db.models.functions import Replace
 from django.utils.crypto import salted_hmac
 
 from analysis.errors import InputError
@@ -21,6 +23,8 @@ from annotator.models.songs import MAX_TEXT, Song
 NAMES = {"vote": "consensus", "central": "central"}
 ADJUDICATED = "adjudicated"
 _STARTED = "The vote of"
+#: Stands for someone whose data has been deleted, among the inputs of a consensus.
+WITHDRAWN = "someone who withdrew"
 
 
 def voters() -> AnnotationQuerySet:
@@ -103,6 +107,27 @@ class Consensus(Annotation):
         mark_ground_truth(self.song, self, by=by)
         return revision
 
+    @classmethod
+    def forget(cls, person: str, songs: Collection[int]) -> None:
+        """Take out a person who withdraws: every copy of their reading, and their pseudonym. Call before deleting.
+
+        A vote or an adjudication is not their reading, so it stays, and shows as outdated.
+        """
+        theirs = Revision.objects.filter(annotation__kind=Kind.HUMAN, annotation__name=person)
+        for consensus in cls.objects.filter(song__in=songs):
+            if consensus.name == NAMES["central"] and consensus.provenance.get("chosen") == person:
+                consensus.delete()
+                continue
+            if consensus.name == NAMES["central"]:
+                copied = [one.data for one in theirs.filter(annotation__song=consensus.song_id)]
+                earlier = consensus.revisions.exclude(pk__in=(consensus.head_id, consensus.submitted_id))
+                earlier.filter(pk__in=[one.pk for one in earlier if one.data in copied]).delete()
+            # Revisions are otherwise insert-only, so this goes around their own queryset.
+            messages = models.QuerySet(Revision).filter(annotation=consensus, message__contains=person)
+            messages.update(message=Replace("message", Value(person), Value("withdrawn")))
+            if person in (used := consensus.inputs):
+                consensus.cite({WITHDRAWN if name == person else name: n for name, n in used.items()})
+
     @property
     def round(self) -> int:
         """How many times the adjudication has been started."""
@@ -124,9 +149,11 @@ class Consensus(Annotation):
     def follow(self, renumbered: dict[tuple[str, int], int]) -> None:
         """Cite the revisions into which the inputs were carried, so that moving everything outdates nothing."""
         if used := self.inputs:
-            cited = [{"annotator": name, "revision": renumbered.get((name, n), n)} for name, n in used.items()]
-            self.provenance |= {"inputs": cited}
-            self.save(update_fields=["provenance"])
+            self.cite({name: renumbered.get((name, n), n) for name, n in used.items()})
+
+    def cite(self, inputs: Mapping[str, int]) -> None:
+        self.provenance |= {"inputs": [{"annotator": name, "revision": number} for name, number in inputs.items()]}
+        self.save(update_fields=["provenance"])
 
 
 def current_inputs(song: Song) -> dict[str, int]:

@@ -15,6 +15,7 @@ from analysis.errors import InputError
 from analysis.readings import Reading, SongReadings
 from analysis.release.record import Entry
 from annotator.models.annotations import Kind, Revision
+from annotator.models.consensus import WITHDRAWN, Consensus, voters
 from annotator.models.projects import Project
 from annotator.models.reviews import Verdict
 from annotator.models.songs import ANNOTATED_AUDIO, Song
@@ -23,7 +24,11 @@ from annotator.models.songs import ANNOTATED_AUDIO, Song
 Plan = list[dict[str, Any]]
 
 _PSEUDONYM = re.compile(r"annotator-[0-9a-f]{6}")
-_ABOUT_PEOPLE = re.compile(r"annotat(or|ed.?by)|e-?mail", re.IGNORECASE)
+_ABOUT_PEOPLE = re.compile(
+    r"annotator|labell?er|reviewer|curator|participant|worker|prolific|user.?(name|id)|e-?mail"
+    r"|(annotated|labell?ed|reviewed|completed|submitted|uploaded).?by",
+    re.IGNORECASE,
+)
 #: What a release tells of how a reading was made. An imported file's own header may name people, and stays behind.
 _PUBLIC = ("method", "version", "parameters", "seed")
 
@@ -40,7 +45,7 @@ class Pseudonyms(dict[str, str]):
     """Members have a pseudonym already. An imported name gets one here, which later releases go on using."""
 
     def __missing__(self, name: str) -> str:
-        if _PSEUDONYM.fullmatch(name):
+        if _PSEUDONYM.fullmatch(name) or name == WITHDRAWN:
             return name
         while (pseudonym := f"annotator-{secrets.token_hex(3)}") in self.values():
             continue
@@ -66,10 +71,18 @@ def choose(
     wanted = Q(annotation__song__ground_truth=F("pk"))
     counted = Q(annotation__submitted=F("pk"))
     if selection == Selection.SUBMITTED:
-        wanted |= counted & ~Q(annotation__kind=Kind.ALGORITHM) & ~Q(review__verdict=Verdict.RETURNED)
+        wanted |= counted & Q(annotation__kind=Kind.HUMAN) & ~Q(review__verdict=Verdict.RETURNED)
+        wanted |= counted & Q(annotation__kind=Kind.CONSENSUS) & ~Q(annotation__in=_discredited(chosen))
     elif selection == Selection.APPROVED:
         wanted |= counted & Q(review__verdict=Verdict.APPROVED)
     return usable.filter(wanted | (counted & Q(annotation__kind=Kind.ALGORITHM)) if proposals else wanted)
+
+
+def _discredited(songs: models.QuerySet[Song]) -> list[int]:
+    """The consensuses that rest on work which has since been returned, excluded or withdrawn."""
+    counting = set(voters().filter(song__in=songs).values_list("song", "name"))
+    merged = Consensus.objects.filter(song__in=songs).only("song", "provenance")
+    return [one.pk for one in merged if any((one.song_id, name) not in counting for name in one.inputs)]
 
 
 def plan(project: Project, revisions: models.QuerySet[Revision], pseudonyms: Pseudonyms) -> Plan:
@@ -118,6 +131,10 @@ def _reading(row: Any, pseudonyms: Pseudonyms) -> dict[str, Any]:
         provenance |= {"independent": row["independent"], "approved": row["verdict"] == Verdict.APPROVED}
     else:
         provenance |= {field: own[field] for field in _PUBLIC if field in own}
+    if isinstance(whose := own.get("boundaries_of"), str) and row["kind"] == Kind.ALGORITHM:
+        # A run on someone's boundaries is named after them.
+        name = f"{name.partition(' on ')[0]} on {pseudonyms[whose]}"
+        provenance["boundaries_of"] = pseudonyms[whose]
     if row["kind"] == Kind.CONSENSUS and row["id"] == row["latest"] and isinstance(own.get("inputs"), list):
         provenance["inputs"] = sorted(_inputs(own["inputs"], pseudonyms), key=lambda one: one["annotator"])
         provenance |= {"chosen": pseudonyms[str(own["chosen"])]} if "chosen" in own else {}

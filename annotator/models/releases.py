@@ -190,6 +190,14 @@ class Release(models.Model):
         Activity.record(self.project, by, f"withdrew the release {self.version}")
         self.discard_archive()
 
+    @classmethod
+    def note_withdrawal(cls, project: Project, person: str) -> None:
+        """An archive never changes, so tell the owners which ones hold the work of someone who has withdrawn."""
+        for release in project.releases.filter(withdrawn=False).exclude(sha256=""):
+            if held := sum(one["annotator"] == person for song in release.plan for one in song["readings"]):
+                release.counts["withdrawn_readings"] = release.counts.get("withdrawn_readings", 0) + held
+                release.save(update_fields=["counts"])
+
     def require_ready(self) -> None:
         if self.state != "ready":
             raise InputError(f"the release {self.version} has no archive: it is {self.state}")

@@ -13,7 +13,7 @@ from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, Kind, Revision
 from annotator.models.consensus import Consensus
 from annotator.models.jobs import Job, Queue
-from annotator.models.reviews import Comment
+from annotator.models.reviews import Comment, Review
 from annotator.models.songs import ANNOTATED_AUDIO, Audio, Song
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ class Replacement(models.Model):
             for old, new in _carry(annotation, alignment, song.ground_truth_id, by):
                 if annotation.kind == Kind.HUMAN:
                     renumbered[annotation.name, old.number] = new.number
+                    Review.keep_returned(old, new)
                 if old.pk == song.ground_truth_id:
                     song.ground_truth = new
         for consensus in Consensus.objects.filter(song=song):

@@ -30,6 +30,12 @@ def submissions() -> AnnotationQuerySet:
     return Annotation.objects.counted().filter(kind=Kind.HUMAN)
 
 
+def own_work(project: Project, user: User) -> Q:
+    """What the user wrote here, and readings that were imported under their pseudonym or the name of their account."""
+    pseudonym = project.memberships.filter(user=user).values("pseudonym")
+    return Q(author=user) | Q(Q(name__in=pseudonym) | Q(name__iexact=user.username), author=None)
+
+
 class Review(models.Model):
     """A verdict on one revision. The next revision starts without one."""
 
@@ -45,7 +51,7 @@ class Review(models.Model):
     @staticmethod
     def queue(project: Project, reviewer: User, state: str = "waiting") -> AnnotationQuerySet:
         """Other people's submissions, the songs with the worst agreement first."""
-        others = submissions().filter(STATES[state], song__project=project).exclude(author=reviewer)
+        others = submissions().filter(STATES[state], song__project=project).exclude(own_work(project, reviewer))
         return others.order_by(F("song__agreement").asc(nulls_last=True), "song", "id")
 
     @classmethod
@@ -55,7 +61,8 @@ class Review(models.Model):
     ) -> Review:
         """Approve or return revision `number`, which must still be the submitted one. `text` becomes a comment."""
         revision = _submitted(annotation, number)
-        if annotation.author_id == by.pk:
+        song = annotation.song
+        if song.annotations.filter(own_work(song.project, by), pk=annotation.pk).exists():
             raise InputError("nobody reviews their own work; ask another curator")
         if text.strip():
             Comment.post(annotation, text, by=by, time=time)
@@ -64,16 +71,22 @@ class Review(models.Model):
         review, _ = cls.objects.update_or_create(
             revision=revision, defaults={"reviewer": by, "verdict": verdict, "answered": False}
         )
-        song = annotation.song
         Activity.record(song.project, by, f"{verdict} revision {number} by {annotation.name}", song=song)
         return review
 
     @classmethod
-    def approve_all(cls, annotations: AnnotationQuerySet, *, by: User) -> int:
+    def approve_all(cls, project: Project, annotations: AnnotationQuerySet, *, by: User) -> int:
         """Approve those that nobody has judged yet, except the reviewer's own."""
-        revisions = annotations.filter(submitted__review=None).exclude(author=by).values_list("submitted", flat=True)
+        unjudged = annotations.filter(submitted__review=None).exclude(own_work(project, by))
+        revisions = unjudged.values_list("submitted", flat=True)
         reviews = [Review(revision_id=pk, reviewer=by, verdict=Verdict.APPROVED) for pk in revisions]
         return len(Review.objects.bulk_create(reviews, ignore_conflicts=True))
+
+    @classmethod
+    def keep_returned(cls, old: Revision, new: Revision) -> None:
+        """Moving returned work to another recording mends nothing, so it must not start to count again."""
+        for verdict in cls.objects.filter(revision=old, verdict=Verdict.RETURNED).values("reviewer_id", "answered"):
+            cls.objects.get_or_create(revision=new, defaults={"verdict": Verdict.RETURNED, **verdict})
 
 
 def _submitted(annotation: Annotation, number: int) -> Revision:

@@ -89,6 +89,8 @@ def discard_audio(ids: Iterable[int | None]) -> None:
     """Delete those of the recordings that nothing uses any more. Projects may share one."""
     for audio in Audio.objects.filter(pk__in=[pk for pk in ids if pk]):
         with suppress(ProtectedError), transaction.atomic():
+            # With the row locked, no song can take the recording up between the check and the loss of its files.
+            list(Audio.objects.select_for_update().filter(pk=audio.pk))
             folder = audio.path("").rstrip("/")
             audio.delete()
             _delete_folder(folder)

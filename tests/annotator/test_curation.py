@@ -133,6 +133,13 @@ def test_another_copy_carries_annotations_drafts_comments_and_the_ground_truth(r
     assert Annotation.objects.get(pk=world.proposal.pk).number == 2
 
 
+def test_returned_work_is_still_returned_on_another_copy(recorded):
+    Review.judge(recorded.peer_work, number=1, verdict="returned", by=recorded.curator, text="No.")
+    replace_audio(recorded, wav(np.pad(melody(0), (SAMPLE_RATE, 0))))
+    voting = current_inputs(recorded.song)
+    assert list(voting.values()) == [2, 2] and recorded.peer_work.name not in voting
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [(lambda: wav(melody(1)), "not the same recording"), (lambda: SimpleUploadedFile("a.mp3", b"text"), "audio")],

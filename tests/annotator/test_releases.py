@@ -8,11 +8,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis.readings import Reading
 from analysis.release import Archive
-from annotator.models import Annotation, Audio, Project, Song, trash
+from annotator.models import Annotation, Audio, Project, Revision, Song, trash
 from annotator.models.consensus import Consensus, current_inputs, mark_ground_truth
 from annotator.models.releases import Release
 from annotator.models.reviews import Review
 from annotator.tasks.runner import run, run_queued
+from tests.campaigning import joined, start, work_through
 from tests.world import audio_bytes, client_for, form
 
 
@@ -47,6 +48,11 @@ def released(world, version="1.0", **options):
     return download(world.viewer, freeze(world, version, **options).json()["id"])
 
 
+def unpacked(packed):
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        return " ".join(name + archive.read(name).decode() for name in archive.namelist())
+
+
 def readings(packed):
     entries = Archive(io.BytesIO(packed)).release().entries
     return {e.song.name: sorted((r.kind, r.provenance["revision"]) for r in e.song.readings) for e in entries}
@@ -61,10 +67,52 @@ def receive(world, packed, project="elsewhere"):
 
 
 def test_a_release_names_nobody_and_holds_no_draft_or_audio(corpus):
-    with zipfile.ZipFile(io.BytesIO(released(corpus))) as archive:
-        text = " ".join(name + archive.read(name).decode() for name in archive.namelist())
+    text = unpacked(released(corpus))
     assert [word for word in ("Real Name", "someone@", '"peer"', '"Z"', "/audio/") if word in text] == []
     assert corpus.peer_work.name in text and "Listen twice." in text
+
+
+def test_a_run_on_someones_boundaries_and_a_platforms_ids_name_nobody(corpus):
+    corpus.song.describe(by=None, metadata={"WorkerId": "W123", "PROLIFIC_PID": "P123", "completed_by": "C123"})
+    Annotation.store(corpus.song, Reading(form(), "fmc2d on Real Name", "algorithm", {"boundaries_of": "Real Name"}))
+    text = unpacked(released(corpus, proposals=True))
+    assert [word for word in ("Real Name", "Real_Name", "W123", "P123", "C123") if word in text] == []
+    assert "fmc2d on annotator-" in text
+
+
+def test_a_consensus_of_work_that_no_longer_counts_stays_out_unless_it_is_the_ground_truth(corpus):
+    Consensus.build(corpus.song, "central", by=corpus.curator)
+    corpus.peer.annotations.update(excluded=True)
+    assert readings(released(corpus))["First song"] == [("consensus", 1), ("human", 1)]
+
+
+@pytest.mark.parametrize("superseded", [False, True])
+def test_a_participant_who_withdraws_is_in_no_consensus_and_no_later_release(world, superseded):
+    campaign = start(world, 1, per_song=3)
+    song, leaver = campaign.entries.get().song, joined(campaign)
+    for person, time in ((leaver, 77.125), (joined(campaign), 75), (joined(campaign), 79)):
+        work_through(person, form("AB", [0, time, 200]))
+    central = Consensus.build(song, "central", by=world.curator)
+    assert central.provenance["chosen"] == str(leaver)
+    mark_ground_truth(song, central, by=world.curator)
+    world.submit(world.peer, song, form("AB", [0, 79.5, 200]))
+    if superseded:
+        world.submit(world.annotator, song, form("AB", [0, 80, 200]))
+        world.submit(world.owner, song, form("AB", [0, 81, 200]))
+        assert Consensus.build(song, "central", by=world.curator).provenance["chosen"] != str(leaver)
+    Consensus.build(song, by=world.curator)
+    pseudonym, before = str(leaver), released(world)
+    leaver.withdraw()
+
+    vote = Consensus.objects.get(name="consensus")
+    assert vote.outdated(current_inputs(song)) == ["the reading by someone who withdrew no longer counts"]
+    stored = str([*Revision.objects.values("data", "message"), *Annotation.objects.values("provenance")])
+    mark_ground_truth(song, vote, by=world.curator)
+    for text in (stored, unpacked(released(world, "2"))):
+        assert pseudonym not in text and "77.125" not in text
+    first = Release.objects.get(version="1.0")
+    assert download(world.viewer, first.pk) == before
+    assert "holds 1 reading by participants" in client_for(world.owner).get(first.get_absolute_url()).text
 
 
 def test_the_selection_chooses_the_revisions(corpus):
@@ -175,3 +223,15 @@ def test_audio_goes_along_if_asked_for_and_is_otherwise_known_by_its_hash(world)
     assert [project.songs.get().audio for project in projects] == [audio, None]
     song, new = Song.add(projects[1], by=None, file=SimpleUploadedFile("my own name.flac", audio_bytes()))
     assert (song.name, new) == ("First song", False)
+
+
+def test_purging_a_song_leaves_the_audio_of_a_release_and_of_a_song_in_the_trash(world):
+    audio, twin = Audio.store(SimpleUploadedFile("a.flac", audio_bytes())), world.add_song("Twin")
+    Audio.objects.update(state="ready", duration=40)
+    Song.objects.update(audio=audio)
+    packed = released(world, with_audio=True)
+    Song.objects.all().trash()
+    for song, kept in ((world.song, True), (twin, False)):
+        trash.purge_song(Song.with_deleted.get(pk=song.pk), by=None)
+        assert audio.has("original") == kept
+    assert audio_bytes() in packed and download(world.viewer, Release.objects.get().pk) == packed

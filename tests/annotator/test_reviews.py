@@ -1,6 +1,8 @@
 import pytest
+from django.urls import reverse
 
-from annotator.models import Annotation, Song
+from analysis.readings import Reading
+from annotator.models import Annotation, Song, bulk
 from tests.world import client_for, form
 
 
@@ -33,6 +35,16 @@ def test_nobody_reviews_their_own_work(world):
     own = world.submit(world.curator, world.song, form())
     assert "their own" in judge(world.curator, own, "approved").json()["detail"]
     assert judge(world.owner, own, "approved").status_code == 201
+
+
+@pytest.mark.parametrize("pseudonymous", [True, False])
+def test_importing_ones_own_work_does_not_make_it_anothers(world, pseudonymous):
+    name = world.project.memberships.get(user=world.curator).pseudonym if pseudonymous else "Curator"
+    own = Annotation.store(world.song, Reading(form(), name))
+    assert "their own" in judge(world.curator, own, "approved").json()["detail"]
+    assert "your own work" in client_for(world.curator).get(reverse("review", args=["test", own.pk])).text
+    bulk.perform("approve", world.project, Song.objects.all(), by=world.curator)
+    assert (queue(world.curator), queue(world.owner)) == ([], [own.pk])
 
 
 def test_a_review_judges_one_revision(world):
