@@ -12,20 +12,19 @@ from analysis.audio.spectra import FINE_HOP, HOP, RATE
 FRAME = FINE_HOP / RATE
 
 _PERIODS = np.geomspace(0.28, 1.2, 160) / FRAME
-_USUAL_PERIOD, _PERIOD_OCTAVES = 0.58, 0.9
+#: The Harmonix Set's median tempo is 119 beats a minute; the prior is twice as wide as that set's spread.
+_USUAL_PERIOD, _PERIOD_OCTAVES = 60 / 119, 0.66
 _WINDOW, _WINDOW_HOP = 512, 128
 _LEAST_PULSE = 0.09
 _TIGHTNESS = 500.0
-#: The weights of the four registers, lowest first: cymbals mark the off-beat as often as the beat.
-_REGISTERS = np.array([1.5, 1.0, 0.7, 0.3], np.float32)
 _HARMONY = 0.5
 _ODD_BAR_COST = 8.0
 
 
-def track_beats(onset_bands: np.ndarray, chroma: np.ndarray, bass_chroma: np.ndarray) -> np.ndarray:
+def track_beats(onset: np.ndarray, chroma: np.ndarray, bass_chroma: np.ndarray) -> np.ndarray:
     """Beat times in seconds; none where the onsets have no pulse."""
-    onset = np.convolve(onset_bands @ _REGISTERS, [0.25, 0.5, 0.25], "same")
-    if len(onset) * FRAME < 4 or onset.std() < 1e-3 or (periods := _local_periods(onset)) is None:
+    onset = np.convolve(onset, [0.25, 0.5, 0.25], "same")
+    if len(onset) * FRAME < 4 or onset.std() < 3e-4 or (periods := _local_periods(onset)) is None:
         return np.zeros(0)
     change = _standardised(_harmonic_change(np.arange(len(chroma)), np.hstack([chroma, bass_chroma]), 3))
     change = np.interp(np.arange(len(onset)) * FINE_HOP / HOP + 0.5, np.arange(len(change)), change)

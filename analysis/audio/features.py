@@ -135,7 +135,7 @@ class Features:
         if name in ("flatness", "crest", "contrast", "valley"):
             return spectra.texture_features(samples)
         if name == "beats":
-            return {name: track_beats(self.onset_bands, self.chroma, self.bass_chroma)}
+            return {name: track_beats(self.onset, self.chroma, self.bass_chroma)}
         if name == "downbeats":
             return {name: find_downbeats(self.beats, self.onset_bands, self.chroma, self.bass_chroma)}
         return spectra.timbre_features(samples)
