@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from analysis.lint import unnested
+from analysis.lint import outside, unnested
 from analysis.structure import Level, Structure, clock
 
 
@@ -38,10 +38,8 @@ def problems(
 
 
 def _label_problems(level: Level, allowed: Sequence[str], labelled: bool) -> Iterator[Problem]:
-    """A prime marks a variation of an allowed label, not another label."""
-    known = {label.casefold() for label in allowed}
     for start, _, segment in level.spans():
         if labelled and not segment.label:
             yield Problem(level.name, start, f"The segment at {clock(start)} in {level.name} has no label.")
-        elif segment.label and known and not known & {segment.label.casefold(), segment.label.casefold().rstrip("'′")}:
-            yield Problem(level.name, start, f"'{segment.label}' is not in the vocabulary for {level.name}.")
+    for start, label in outside(level, allowed) if allowed else ():
+        yield Problem(level.name, start, f"'{label}' is not in the vocabulary for {level.name}.")

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import django_filters
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
@@ -120,9 +120,7 @@ class AnnotationViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSe
     def revisions(self, request: Request, pk: int) -> Response:
         """Newest first. Only the author and curators see drafts."""
         annotation = self.get_object()
-        revisions = annotation.revisions.order_by("-number")
-        if not access.sees_drafts(self.members[annotation.song.project_id], annotation):
-            revisions = revisions.filter(pk=F("annotation__submitted"))
+        revisions = access.revisions(self.members[annotation.song.project_id], annotation)
         return self.get_paginated_response(RevisionSerializer(self.paginate_queryset(revisions), many=True).data)
 
     @extend_schema(request=SaveSerializer, responses={201: SavedSerializer, 200: SavedSerializer})

@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -30,9 +29,7 @@ def history(request: Request, pk: int) -> HttpResponse:
     annotation = access.annotation(request.user, pk)
     song = annotation.song
     member = access.membership(request.user, song.project)
-    revisions = annotation.revisions.order_by("-number")
-    if not access.sees_drafts(member, annotation):
-        revisions = revisions.filter(pk=F("annotation__submitted"))
+    revisions = access.revisions(member, annotation)
     form = ChoiceForm(request.GET)
     if not form.is_valid():
         raise InputError("a revision is named by its number")
