@@ -10,8 +10,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from analysis.methods import DEFAULT_METHOD
 from annotator import access
-from annotator.models import Annotation, AudioState, Kind, Revision, Song, User
+from annotator.models import Annotation, AudioState, Job, Kind, Revision, Song, User
 from annotator.models.annotations import EMPTY
 from annotator.models.assignments import Assignment
 from annotator.models.proposals import proposal_of
@@ -107,10 +108,14 @@ def _content(revision: Revision | None) -> dict[str, Any]:
 
 def _proposal(user: User, song: Song) -> dict[str, Any] | None:
     """Only its address: fetching it is what counts as having seen it."""
-    if (proposal := proposal_of(song)) is None:
+    if proposal := proposal_of(song):
+        url = reverse("api-annotation-detail", args=[proposal.pk])
+    elif Job.objects.filter(song=song, kind="prepare_audio").unfinished().exists():
+        # A new upload can be played some seconds before the engine has finished with it.
+        url = reverse("api-annotation-list") + f"?song={song.pk}&kind={Kind.ALGORITHM}&name={DEFAULT_METHOD}"
+    else:
         return None
-    seen = song.exposures.filter(user=user, kind=Kind.ALGORITHM).exists()
-    return {"url": reverse("api-annotation-detail", args=[proposal.pk]), "seen": seen}
+    return {"url": url, "seen": song.exposures.filter(user=user, kind=Kind.ALGORITHM).exists()}
 
 
 def _urls(annotation: Annotation, aids: access.Aids) -> dict[str, str | None]:

@@ -6,7 +6,10 @@ from django.test.utils import CaptureQueriesContext
 from analysis.readings import ALGORITHM, Reading
 from analysis.structure import Level, Structure
 from annotator.models import Annotation, Audio, Project, Song
-from tests.world import client_for, form
+from annotator.models.proposals import proposal_of
+from annotator.tasks.audio import prepare
+from annotator.tasks.runner import run_queued
+from tests.world import client_for, form, upload
 
 
 def config(user, annotation):
@@ -19,6 +22,18 @@ def test_a_blind_annotator_is_offered_no_proposal(world):
     Project.objects.update(show_proposals=True)
     assert config(world.annotator, annotation)["proposal"]["seen"] is False
     assert not world.annotator.exposures.exists()
+
+
+def test_a_proposal_that_is_still_being_made_is_found_once_it_is_there(world):
+    song, _ = Song.add(world.project, by=world.owner, file=upload())
+    prepare(song.audio)
+    url, client = (
+        config(world.curator, Annotation.begin(song, world.curator))["proposal"]["url"],
+        client_for(world.curator),
+    )
+    assert client.get(url).json()["results"] == []
+    run_queued()
+    assert [found["id"] for found in client.get(url).json()["results"]] == [proposal_of(song).pk]
 
 
 def test_a_reading_made_from_a_persons_boundaries_is_never_the_proposal(world):

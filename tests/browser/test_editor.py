@@ -108,6 +108,8 @@ def test_a_proposal_is_gone_through_least_certain_first(visit, world):
     )
     press(page, "p")
     assert stored(page, annotation)["sections"].labels == list("ABCB")
+    press(page, "n x")
+    assert stored(page, annotation)["sections"].times == [0, 11, 20, 40]
     assert world.curator.exposures.exists()
 
 
@@ -130,6 +132,38 @@ def test_the_mouse_and_the_table_edit_too(visit, world):
     assert structure["sections"].times == pytest.approx([0, 13, 21.5, 40], abs=0.1)
     assert structure["sections"].segments[2] == Segment("<b>s</b>", ("A", "B"))
     assert (structure["functions"].times, structure["functions"].labels[2]) == (structure["sections"].times, "chorus")
+
+
+def test_a_letter_past_the_fifth_has_a_button_once_it_is_in_use(visit, world):
+    world.draft(world.annotator, world.song, form("ABAB"))
+    page, _ = open_editor(visit, world.annotator, world.song)
+    press(page, "7")
+    expect(page.locator(".letter:visible span")).to_have_text(list("ABCDEG"))
+
+
+def test_typing_an_answer_to_a_comment_gives_no_command(visit, world):
+    world.peer_work.comments.create(revision=world.peer_work.submitted, author=world.curator, text="Is this a chorus?")
+    page, annotation = open_editor(visit, world.peer, world.song)
+    page.get_by_text("Answer", exact=True).click()
+    page.get_by_label("Your answer").press_sequentially("Yes, 3 is [sung]?")
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    press(page, "Backspace Control+Enter")
+    page.wait_for_timeout(200)
+    expect(page.get_by_label("Your answer")).to_have_value("Yes, 3 is [sung]")
+    assert (Annotation.objects.get(pk=annotation.pk).number, sent) == (1, [])
+
+
+def test_the_page_asks_for_each_file_once_and_before_its_script_runs(visit, world):
+    page = visit(world.annotator)
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(Annotation.begin(world.add_recording(), world.annotator).get_absolute_url())
+    named = ready(page).evaluate(
+        "[...document.querySelectorAll('link, script[src]')].map((tag) => tag.href ?? tag.src)"
+    )
+    needed = [url for url in asked if url.endswith((".js", "/peaks/", "/beats/"))]
+    assert len(needed) > 30 and sorted(needed) == sorted(set(named) & set(needed))
 
 
 def test_the_picture_after_edits_is_the_one_that_a_fresh_drawing_gives(visit, world):
@@ -173,7 +207,7 @@ def test_the_history_shows_differences_and_restores(visit, world):
     page, annotation = open_editor(visit, world.annotator, world.song)
     press(page, "g")
     expect(page.get_by_role("dialog")).to_contain_text("about eight bars")
-    press(page, "g k 3 Backspace h")
+    press(page, "g ? k 3 Backspace h")
     expect(page.locator("#differences tbody td:last-child")).to_have_text(
         ["Label changed from B to C", "Boundary removed"]
     )

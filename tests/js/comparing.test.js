@@ -12,14 +12,26 @@ function proposal() {
 }
 
 test("proposed boundaries come least certain first, and each only once", () => {
-  const waiting = undecided(proposal(), open().structure, SCHEME, []);
+  const waiting = undecided(proposal(), open().structure, SCHEME, {});
   assert.deepEqual(waiting.map(({ level, time }) => `${level} ${time}`), ["sections 40", "sections 60", "sections 20", "phrases 10"]);
 });
 
 test("a boundary that was rejected or already placed needs no decision", () => {
   const session = open();
   session.tap("sections", 60.3);
-  assert.deepEqual(undecided(proposal(), session.structure, SCHEME, [40, 10]).map(({ time }) => time), [20]);
+  assert.deepEqual(undecided(proposal(), session.structure, SCHEME, { "sections 40": false, "phrases 10": false }).map(({ time }) => time), [20]);
+});
+
+test("a boundary that was rejected as a section is asked about as a phrase", () => {
+  const waiting = undecided(proposal(), open().structure, SCHEME, { "sections 20": false });
+  assert.deepEqual(waiting.map(({ level, time }) => `${level} ${time}`), ["sections 40", "sections 60", "phrases 10", "phrases 20"]);
+});
+
+test("after starting from the whole proposal, its boundaries wait until they are accepted or moved", () => {
+  const session = open();
+  session.commit(adopted(proposal(), SCHEME));
+  session.moveBoundary(60, 60.2);
+  assert.deepEqual(undecided(proposal(), session.structure, SCHEME, { "sections 40": true }).map(({ time }) => time), [20, 10]);
 });
 
 test("a whole proposal is taken nested, in the project's words, and marked as accepted", () => {

@@ -91,9 +91,14 @@ function checking(editor) {
 function labelling(editor) {
   const { session } = editor;
   const letter = (n) => () => editor.following(() => session.letter(n));
+  // The first five labels always have a button, and the others once they are in use.
+  const offered = (n) => {
+    const label = nthLabel(session.scheme, session.levelName, n);
+    return label && (n < 5 || session.level.segments.some((segment) => segment.label === label)) ? label : "";
+  };
   const digit = (n) => ({
     keys: [`${n + 1}`], name: `Label ${n + 1}, then the next segment`, run: letter(n), listed: n === 0 && { keys: "1 to 9", name: "Give a letter and advance" },
-    ...(n < 5 && { button: "", state: () => ({ label: nthLabel(session.scheme, session.levelName, n) ?? "" }) }),
+    button: "", state: () => ({ label: offered(n) }),
   });
   const gap = () => session.change({ gap: !session.segment.gap }, session.segment.gap ? "No longer a gap" : "Marked as a gap");
   return [
@@ -101,7 +106,7 @@ function labelling(editor) {
     { keys: ["0"], name: "Give an unused letter and advance", button: "New", run: letter(null) },
     { keys: ["'"], name: "Add a prime, for a varied repeat", button: "Prime", run: () => session.prime() },
     session.scheme.levels.includes(FUNCTIONS) && { keys: ["f"], name: "Pick the section’s function", button: "Function", run: () => askFunction(editor) },
-    { keys: ["v"], name: "Add an alternative label", button: "Or…", run: () => askAlternative(editor) },
+    { keys: ["v"], name: "Add an alternative label", button: "Alternative", run: () => askAlternative(editor) },
     { keys: ["e"], name: "Type a label", run: () => askLabel(editor) },
     { keys: ["o"], name: "Write a note", run: () => askNote(editor) },
     { keys: ["i"], name: "Ignore the segment: make it a gap", run: gap },
@@ -126,9 +131,9 @@ function repeating(editor) {
 function reviewing({ proposal }) {
   const shown = (method) => () => proposal.require(() => proposal[method]());
   return !proposal ? [] : [
-    { keys: ["n"], name: "Next proposed boundary, least certain first", button: "Next", run: shown("next") },
-    { keys: ["y"], name: "Accept the proposed boundary", icon: "accept", run: () => proposal.accept() },
-    { keys: ["x"], name: "Reject the proposed boundary", icon: "reject", run: () => proposal.reject() },
+    { keys: ["n"], name: "Next proposed boundary, least certain first", button: "Next", state: () => ({ text: proposal.structure ? "Next" : "Show" }), run: shown("next") },
+    { keys: ["y"], name: "Accept the proposed boundary", button: "Accept", run: () => proposal.accept() },
+    { keys: ["x"], name: "Reject the proposed boundary", button: "Reject", run: () => proposal.reject() },
     { keys: ["p"], name: "Start from the whole proposal", button: "Use all", run: shown("adopt") },
   ];
 }
@@ -141,8 +146,8 @@ function general(editor) {
   };
   return [
     { id: "submit", keys: ["Mod+Enter"], name: "Check the rules, submit and go on", edits: true, run: () => editor.submission.submit() },
-    { id: "guidelines", keys: ["g"], name: "Guidelines", run: () => editor.open("guidelines") },
-    { id: "shortcuts", keys: ["?"], name: "All commands", run: () => editor.open("shortcuts") },
+    { id: "guidelines", keys: ["g"], name: "Guidelines", run: () => document.getElementById("guidelines").showModal() },
+    { id: "shortcuts", keys: ["?"], name: "All commands", run: () => editor.controls.showCommands() },
     editor.urls.history && { id: "history", keys: ["h"], name: "History", run: history },
   ];
 }

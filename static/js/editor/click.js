@@ -12,7 +12,7 @@ export class Click {
     player.addEventListener("time", () => this.#poll());
   }
 
-  /** Call from a key or a click: browsers start sound only then. */
+  /** For the passage that is playing. Call from a key or a click: browsers start sound only then. */
   at(time) {
     this.#audio ??= new AudioContext();
     this.#audio.resume();
@@ -21,7 +21,8 @@ export class Click {
 
   #poll() {
     const { player } = this;
-    if (this.#time === null || !player.inPassage || player.media.seeking) return;
+    if (!player.inPassage) this.#time = null;
+    if (this.#time === null || player.media.seeking) return;
     const ahead = (this.#time - player.time) / player.rate;
     if (ahead > LEAD) return;
     this.#time = null;

@@ -3,7 +3,7 @@
 import { INK, labelColour } from "../lib/colours.js";
 import { el } from "../lib/dom.js";
 import { icon } from "./icons.js";
-import { keyCaption, keyName } from "./logic/keys.js";
+import { keyCaption, keyNames } from "./logic/keys.js";
 
 const APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
 /** What a focused control needs for itself. */
@@ -14,6 +14,7 @@ const caption = (key) => keyCaption(key, APPLE);
 
 export class Controls {
   #keys = new Map();
+  #groups = [];
   #changing = [];
 
   constructor(editor) {
@@ -32,13 +33,17 @@ export class Controls {
   setGroups(groups) {
     this.#keys = new Map(groups.flatMap(({ actions }) => actions).flatMap((action) => action.keys.map((key) => [key, action])));
     const live = (action) => !action.keys.length || this.#keys.get(action.keys[0]) === action;
-    const shown = groups.map((group) => ({ ...group, actions: group.actions.filter(live) })).filter(({ actions }) => actions.length);
+    this.#groups = groups.map((group) => ({ ...group, actions: group.actions.filter(live) })).filter(({ actions }) => actions.length);
     this.#changing = [];
     for (const bar of this.root.querySelectorAll("[data-bar]")) {
-      bar.replaceChildren(...shown.filter((group) => group.bar === bar.dataset.bar).map((group) => this.#toolGroup(group)));
+      bar.replaceChildren(...this.#groups.filter((group) => group.bar === bar.dataset.bar).map((group) => this.#toolGroup(group)));
     }
-    this.list.querySelector(".commands").replaceChildren(...shown.map((group) => this.#listGroup(group)));
     this.refresh();
+  }
+
+  showCommands() {
+    this.list.querySelector(".commands").replaceChildren(...this.#groups.map((group) => this.#listGroup(group)));
+    this.list.showModal();
   }
 
   refresh() {
@@ -88,17 +93,20 @@ export class Controls {
   #click(event) {
     const id = event.target.closest("[data-action]")?.dataset.action;
     if (id) this.#run([...this.#keys.values()].find((action) => action.id === id), event);
-    if (event.target.matches("[data-close]")) event.target.closest("dialog").close();
+    if (event.target.closest("[data-close]")) event.target.closest("dialog").close();
   }
 
   #key(event) {
-    const name = keyName(event);
-    // On some layouts the number row gives digits only with Shift.
-    const action = this.#keys.get(name) ?? (/^Digit/.test(event.code) && name?.length === 1 && !event.shiftKey && this.#keys.get(event.code.at(-1)));
+    const name = keyNames(event).find((each) => this.#keys.has(each));
+    const action = this.#keys.get(name);
     const dialog = document.querySelector("dialog[open]");
     if (!action || event.defaultPrevented || event.isComposing) return;
-    if (dialog) return dialog.id === action.id && dialog.close();
-    if (action.id === "submit") this.editor.stage.root.focus({ preventScroll: true });
+    if (dialog && dialog.id === action.id) return dialog.close();
+    // The list of commands gives way to a command's key, except to those that work the list.
+    if (dialog && (dialog !== this.list || /^(Space|Enter|Home|Arrow)/.test(name))) return;
+    dialog?.close();
+    // Submitting from the table enters the field first. From a comment it would leave the page, and lose the text.
+    if (action.id === "submit" && event.target.closest(".segments")) this.editor.stage.root.focus({ preventScroll: true });
     else if (isForControl(event.target, name)) return;
     event.preventDefault();
     if (!event.repeat || action.repeats) this.#run(action, event);

@@ -1,6 +1,6 @@
 // Puts the editor together. Pages that build on it call `openEditor` and then `extend`.
 
-import { ApiError, get } from "../lib/api.js";
+import { ApiError } from "../lib/api.js";
 import { Player } from "../lib/player.js";
 import { clamp, clock } from "../lib/time.js";
 import { loadPeaks } from "../lib/waveform.js";
@@ -25,6 +25,9 @@ const LONGEST = 48 * 3600;
 /** Seconds heard on either side of a boundary. */
 const AUDITION = 2;
 
+/** Asked for with no headers of its own, so that the page's preloaded copy answers. Editing goes on without beats. */
+const loadBeats = (url) => (url ? fetch(url).then((response) => response.json()).catch(() => ({})) : {});
+
 export const openEditor = (config) => new Editor(document.querySelector(".editor"), config);
 
 class Editor {
@@ -39,7 +42,7 @@ class Editor {
     const scheme = { ...config.scheme, levels: config.scheme.levels.slice(0, config.crowd ? 1 : undefined) };
     this.keeper = new Keeper(config, { scheme, duration, limit: this.urls.audio ? duration : LONGEST });
     this.session = this.keeper.session;
-    this.player = new Player(this.urls.audio, Math.max(duration, endOf(this.session.structure)));
+    this.player = new Player(root.querySelector("audio"), Math.max(duration, endOf(this.session.structure)));
     this.#assemble();
     this.#listen();
     this.extend({ actions: [], markers: [] });
@@ -117,6 +120,7 @@ class Editor {
   describeSelection() {
     const { level, index, segment, span } = this.session;
     const name = segment.gap ? "gap" : segment.label || "unnamed";
+    if (this.config.crowd) return this.say(`Part ${index + 1} of ${level.segments.length}: ${name}, from ${clock(span.start)} to ${clock(span.end)}`);
     const doubt = level.boundaries[index].uncertain ? ", uncertain" : "";
     this.say(`${index + 1} of ${level.segments.length} in ${level.name}: ${name}, ${clock(span.start, 2)}${doubt} to ${clock(span.end, 2)}`);
   }
@@ -157,10 +161,6 @@ class Editor {
   async toggleMatrix() {
     if (!this.#navigator) this.#navigator = await Navigator.load(this, this.matrixPanel);
     this.matrixPanel.hidden = !this.matrixPanel.hidden;
-  }
-
-  open(id) {
-    document.getElementById(id).showModal();
   }
 
   #assemble() {
@@ -242,9 +242,9 @@ class Editor {
     const linked = Number(new URLSearchParams(location.search).get("t"));
     if (linked > 0) this.goTo(linked);
     stage.root.focus({ preventScroll: true });
-    const [peaks, beats] = await Promise.all([loadPeaks(urls.peaks), urls.beats && get(urls.beats).catch(() => null)]);
+    const [peaks, beats] = await Promise.all([loadPeaks(urls.peaks), loadBeats(urls.beats)]);
     stage.peaks = peaks;
-    session.grid = new Grid(beats ?? {});
+    session.grid = new Grid(beats);
     const preferred = this.keeper.copy.preference("snapping");
     if (!session.grid.empty) session.snapping = SNAPPING.includes(preferred) && !this.config.crowd ? preferred : "beat";
     this.controls.refresh();

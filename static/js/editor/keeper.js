@@ -58,7 +58,7 @@ export class Keeper extends EventTarget {
     const undo = same(record?.scheme, scheme) ? start.undo : undefined;
     this.session = new Session({ structure: start.structure, undo, scheme, duration, limit, readOnly: !config.editable });
     this.effort = new Effort({ ...record?.effort, seconds: Math.max(config.active_seconds, record?.effort?.seconds ?? 0) });
-    this.rejected = record?.rejected ?? [];
+    this.verdicts = record?.verdicts ?? {};
     this.#written = this.session.structure;
     this.autosave = new Autosave({
       ...start,
@@ -75,7 +75,7 @@ export class Keeper extends EventTarget {
     if (!this.#heedOtherTab() && !autosave.theirs) {
       const { base, dirty, unanswered } = autosave;
       const { structure, scheme, stack: undo } = session;
-      this.kept = this.copy.write({ base, dirty, unanswered, structure, scheme, undo, effort: this.effort, rejected: this.rejected });
+      this.kept = this.copy.write({ base, dirty, unanswered, structure, scheme, undo, effort: this.effort, verdicts: this.verdicts });
       this.#written = structure;
     }
     this.dispatchEvent(new Event("change"));

@@ -1,10 +1,22 @@
-// One small dialog for every question that the editor asks. The music plays on under it.
+// The small dialogs in which the editor asks. The music plays on under them.
 
 import { INK, labelColour } from "../lib/colours.js";
 import { el } from "../lib/dom.js";
 import { Refusal } from "./logic/structure.js";
 
 const LISTED = 60;
+
+/** Asks for yes or no, on buttons with those texts, and calls `agreed` on yes. */
+export function askWhether(title, { yes, no }, agreed) {
+  const dialog = document.getElementById("question");
+  const [heading, ...answers] = dialog.querySelectorAll("h2, button span");
+  [heading.textContent, answers[0].textContent, answers[1].textContent] = [title, no, yes];
+  dialog.querySelector(".primary").onclick = () => {
+    dialog.close();
+    agreed();
+  };
+  dialog.showModal();
+}
 
 export class Picker {
   #question = null;
@@ -64,14 +76,12 @@ export class Picker {
   #key(event) {
     const count = this.#shown.length;
     const numbered = !this.#question.free && !this.input.value && /^[1-9]$/.test(event.key) && this.#shown[event.key - 1];
-    if (event.isComposing) return;
+    if (event.isComposing || !(numbered || ["Enter", "ArrowDown", "ArrowUp"].includes(event.key))) return;
+    event.preventDefault();
     if (numbered) this.#pick(numbered);
     else if (event.key === "Enter") this.#pick(this.#shown[this.#active]);
     else if (event.key === "ArrowDown") this.#activate((this.#active + 1) % count);
-    else if (event.key === "ArrowUp") this.#activate((Math.max(this.#active, 0) + count - 1) % count);
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
+    else this.#activate((Math.max(this.#active, 0) + count - 1) % count);
   }
 
   #pick(option) {

@@ -3,6 +3,7 @@
 import { clock, parseClock } from "../lib/time.js";
 import { stem, storable, tidyLabel, unusedLabel, vocabularyOf } from "./logic/labels.js";
 import { FUNCTIONS, Refusal, levelNamed } from "./logic/structure.js";
+import { askWhether } from "./picker.js";
 
 const option = (label, text = label) => ({ text, value: label, label });
 const usedLabels = (level) => [...new Set(level.segments.map(({ label }) => label).filter(Boolean))].sort();
@@ -60,12 +61,8 @@ export function askFunction({ session, picker }) {
     session.giveFunction(label, [index]);
     const others = session.repeatsWithout(label);
     if (!label || !others.length) return;
-    picker.ask({
-      title: others.length > 1 ? `Are the ${others.length} other ${letter} segments “${label}” too?` : `Is the other ${letter} segment “${label}” too?`,
-      options: [{ text: `Yes, every ${letter}`, value: true }, { text: "No, only this one", value: false }],
-      placeholder: "Enter for yes, Escape for no",
-      answer: (all) => all && session.giveFunction(label, others),
-    });
+    const question = others.length > 1 ? `Are the ${others.length} other ${letter} segments “${label}” too?` : `Is the other ${letter} segment “${label}” too?`;
+    askWhether(question, { yes: `Yes, every ${letter}`, no: "No, only this one" }, () => session.giveFunction(label, others));
   };
   picker.ask({ title: `Function of ${letter || "the segment"} at ${clock(level.boundaries[index].time)}`, ...choices(session, FUNCTIONS), answer });
 }

@@ -2,8 +2,9 @@
 
 import { get } from "../lib/api.js";
 import { clock } from "../lib/time.js";
-import { adopted, renamed, undecided } from "./logic/proposals.js";
-import { Refusal, hierarchy, levelNamed } from "./logic/structure.js";
+import { SETTLED, adopted, renamed, undecided, verdictKey } from "./logic/proposals.js";
+import { Refusal, boundaryAt, hierarchy, levelNamed } from "./logic/structure.js";
+import { askWhether } from "./picker.js";
 
 export class Proposal {
   structure = null;
@@ -20,12 +21,8 @@ export class Proposal {
     if (this.structure) return then();
     const load = () => this.#load().then(then);
     if (this.seen) return load();
-    this.editor.picker.ask({
-      title: "Show the proposal? Your annotation will then not count as independent.",
-      options: [{ text: "Show it", value: true }, { text: "Keep working blind", value: false }],
-      placeholder: "Enter for yes, Escape for no",
-      answer: (agreed) => agreed && this.editor.attempt(load),
-    });
+    const question = "Show the proposal? Your annotation will then not count as independent.";
+    askWhether(question, { yes: "Show it", no: "Keep working blind" }, () => this.editor.attempt(load));
   }
 
   next() {
@@ -33,37 +30,50 @@ export class Proposal {
     this.#consider(waiting[(waiting.findIndex(({ time }) => time === this.#current?.time) + 1) % waiting.length]);
   }
 
+  /** Within reach of one of the person's finer boundaries, it takes that one's time and leaves no sliver. */
   accept() {
-    const { level, time } = this.#decided();
-    this.session.addBoundary(level, time, "accepted");
-    this.#consider(this.#waiting()[0], "Accepted. ");
+    const candidate = this.#decided();
+    this.session.addBoundary(candidate.level, candidate.time, "accepted", SETTLED);
+    this.#record(candidate, true);
   }
 
   reject() {
-    const { keeper } = this.editor;
-    keeper.rejected.push(this.#decided().time);
-    keeper.keep();
-    this.#consider(this.#waiting()[0], "Rejected. ");
+    const { session } = this;
+    const { level, time } = this.#decided();
+    if (boundaryAt(levelNamed(session.structure, level), time) >= 0) session.removeBoundary(level, time);
+    this.#record({ level, time }, false);
   }
 
   adopt() {
-    const { session } = this;
+    const { session, editor } = this;
     session.commit(adopted(this.structure, session.scheme), "Started from the proposal", { level: session.scheme.levels[0], time: 0 });
+    if (!editor.config.crowd) editor.say("Started from the proposal. N goes through its boundaries, least certain first.");
+  }
+
+  #record(candidate, accepted) {
+    const { keeper } = this.editor;
+    keeper.verdicts[verdictKey(candidate)] = accepted;
+    keeper.keep();
+    this.#consider(this.#waiting()[0], accepted ? "Accepted. " : "Rejected. ");
   }
 
   async #load() {
-    this.structure = renamed((await get(this.url)).structure, this.session.scheme);
+    // While the engine is still at work, the address is that of a list which will hold the proposal.
+    const answer = await get(this.url);
+    const [found] = answer.results ?? [answer];
+    if (!found) throw new Refusal("The proposal is still being made. Try again in a few seconds.");
+    this.structure = renamed(found.structure, this.session.scheme);
     const levels = hierarchy(this.session.scheme).flatMap((name) => levelNamed(this.structure, name) ?? []);
     this.editor.showGuides("proposal", levels.map((level) => ({ name: `proposed ${level.name}`, level, onBoundary: (time) => this.#revisit(time) })));
   }
 
-  #waiting(rejected = this.editor.keeper.rejected) {
-    return undecided(this.structure, this.session.structure, this.session.scheme, rejected);
+  #waiting(verdicts = this.editor.keeper.verdicts) {
+    return undecided(this.structure, this.session.structure, this.session.scheme, verdicts);
   }
 
   /** A click on a proposed boundary asks about it, even if it was rejected. */
   #revisit(time) {
-    const found = this.#waiting([]).find((candidate) => candidate.time === time);
+    const found = this.#waiting({}).find((candidate) => candidate.time === time);
     if (found) this.#consider(found);
     return Boolean(found);
   }

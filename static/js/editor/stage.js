@@ -166,7 +166,7 @@ export class Stage {
     const active = structure.levels.find(({ name }) => name === session.levelName);
     if (!this.spectrogram) drawTinted(scene, this.wave, structure.levels[0], RULER, theme.signal);
     if (this.player.loop) drawBand(scene, this.player.loop, 0, RULER, theme.accent, 0.25);
-    for (const level of new Set([structure.levels[0], active])) drawCuts(scene, level, theme.signal, 0.45);
+    for (const level of new Set([structure.levels[0], active])) drawCuts(scene, level, theme.signal, 0.75);
     for (const row of this.rows) {
       if (row.curve) drawCurve(scene, row);
       else drawLane(scene, row, row.level === active ? session.index : -1);

@@ -52,10 +52,11 @@ export class Player extends EventTarget {
   #passage = null;
   #frame = 0;
 
-  constructor(audioUrl, duration) {
+  /** `source` is an address, an audio element that has begun to load with the page, or null. */
+  constructor(source, duration) {
     super();
     this.duration = duration;
-    this.media = audioUrl ? Object.assign(new Audio(), { preload: "auto", src: audioUrl }) : new Silence();
+    this.media = source instanceof HTMLMediaElement ? source : source ? new Audio(source) : new Silence();
     for (const name of ["play", "pause"]) this.media.addEventListener(name, () => this.#changed());
     // Frames stop in a hidden tab, where loops and passages must still end.
     this.media.addEventListener("timeupdate", () => this.#keepInBounds());

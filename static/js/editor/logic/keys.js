@@ -1,20 +1,24 @@
 // Names for key presses, such as "s", "Shift+ArrowLeft" and "Mod+z", that hold on any keyboard layout.
 
-/** Mod is Ctrl or ⌘. Null for what is left to the browser. */
-export function keyName({ key = "", code = "", ctrlKey, metaKey, altKey, shiftKey }) {
-  // Many layouts type brackets with AltGr, which is reported as Ctrl and Alt, or with Option.
-  if (altKey) return /^[[\]{}]$/.test(key) ? key : null;
-  const name = baseName(key, code);
-  const shifted = shiftKey && (name.length > 1 || /[a-z]/.test(name));
-  return `${ctrlKey || metaKey ? "Mod+" : ""}${shifted ? "Shift+" : ""}${name}`;
+/** What keys type on a US keyboard, without and with Shift. */
+const US = { BracketLeft: "[{", BracketRight: "]}", Quote: "'\"", Comma: ",<", Period: ".>", Slash: "/?", Minus: "-_", Equal: "=+" };
+
+/**
+ * What a press may mean, best first: what it types, then what the key in its place types on a US keyboard. The second
+ * serves other scripts, dead keys, and number rows that need Shift. Mod is Ctrl or ⌘.
+ */
+export function keyNames({ key = "", code = "", ctrlKey, metaKey, altKey, shiftKey }) {
+  // Many layouts type these with AltGr, which is reported as Ctrl and Alt, or with Option.
+  if (altKey) return /^[[\]<>'?]$/.test(key) && !metaKey ? [key] : [];
+  const typed = key === " " ? "Space" : key.length === 1 ? key.toLowerCase() : key;
+  const placed = /^[a-z]$/.test(typed) ? undefined : onUsKeyboard(code, shiftKey);
+  const full = (name) => `${ctrlKey || metaKey ? "Mod+" : ""}${shiftKey && /^([a-z]|\w{2,})$/.test(name) ? "Shift+" : ""}${name}`;
+  return [typed, placed].filter(Boolean).map(full);
 }
 
-function baseName(key, code) {
-  if (key === " ") return "Space";
-  if (key === "Dead" && code === "Quote") return "'";
-  // A letter of another script stands for the Latin one on its key.
-  if (/^Key/.test(code) && /^\p{L}$/u.test(key) && !/^[a-z]$/i.test(key)) return code.at(-1).toLowerCase();
-  return key.length === 1 ? key.toLowerCase() : key;
+function onUsKeyboard(code, shifted) {
+  if (code.startsWith("Key") || (code.startsWith("Digit") && !shifted)) return code.at(-1).toLowerCase();
+  return US[code]?.[shifted ? 1 : 0];
 }
 
 const SHOWN = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Backspace: "⌫", "-": "−" };

@@ -14,7 +14,7 @@ function parse(text) {
   }
 }
 
-/** A record is {base, structure, dirty, unanswered, undo, effort, rejected, written}. */
+/** A record is {base, structure, dirty, unanswered, undo, effort, verdicts, written}. */
 export class LocalCopy {
   #seen = null;
 

@@ -15,16 +15,26 @@ export function renamed(proposal, scheme) {
   return { levels: [...nested.map((level, depth) => ({ ...level, name: names[depth] })), levelNamed(proposal, FUNCTIONS) ?? []].flat() };
 }
 
-/** The proposed boundaries that still need a decision: level by level, and within a level least certain first. */
-export function undecided(proposal, structure, scheme, rejected) {
+/** Where a record of verdicts has a proposed boundary: true if it was accepted, false if rejected. */
+export const verdictKey = ({ level, time }) => `${level} ${time}`;
+
+/**
+ * The proposed boundaries that still need a decision: level by level, and within a level least certain first.
+ * Those that came in with the whole proposal are among them. One rejected as a section may still start a phrase.
+ */
+export function undecided(proposal, structure, scheme, verdicts) {
   const levels = hierarchy(scheme).flatMap((name) => levelNamed(proposal, name) ?? []);
+  const verdict = ({ name }, time) => verdicts[verdictKey({ level: name, time })];
   return levels.flatMap((level, depth) => {
-    const open = ({ time }) =>
-      !rejected.includes(time) &&
-      boundaryAt(levelNamed(structure, level.name), time, SETTLED) < 0 &&
-      levels.slice(0, depth).every((coarser) => boundaryAt(coarser, time) < 0);
-    const found = level.boundaries.slice(1, -1).filter(open).map(({ time, confidence }) => ({ level: level.name, time, confidence }));
-    return found.sort((a, b) => (a.confidence ?? 1) - (b.confidence ?? 1));
+    const own = levelNamed(structure, level.name);
+    const inherited = (time) => levels.slice(0, depth).some((coarser) =>
+      boundaryAt(levelNamed(structure, coarser.name), time) >= 0 || (boundaryAt(coarser, time) >= 0 && verdict(coarser, time) !== false));
+    const open = (time) => {
+      const near = own.boundaries[boundaryAt(own, time, SETTLED)];
+      return near ? near.time === time && near.origin === "accepted" && verdict(level, time) !== true : verdict(level, time) !== false;
+    };
+    const found = level.boundaries.slice(1, -1).filter(({ time }) => open(time) && !inherited(time));
+    return found.map(({ time, confidence }) => ({ level: level.name, time, confidence })).sort((a, b) => (a.confidence ?? 1) - (b.confidence ?? 1));
   });
 }
 
