@@ -19,6 +19,8 @@ from analysis.structure import SECTIONS, Segment
 
 INTERVALS, LENGTHS, REGIONS, VALUES, INSTANTS = "intervals", "lengths", "regions", "values", "instants"
 UNNAMED = "-"
+#: How many rows decide a file's layout.
+JUDGED = 200
 
 _CONFLICT = re.compile(r"<{7}|={7}$|>{7}")
 _DECIMAL = re.compile(r"^(\w+ )?[\dOol]+[.,]\d+\D?$")
@@ -58,8 +60,8 @@ def layout(source: Source) -> str | None:
     if source.syntax not in ("text", "sheet") or source.grid.header is not None:
         return None
     if "layout" not in source.memo:
-        rows = [times for row in _body(source)[:200] if (times := _leading(row, source.grid.separator))]
-        source.memo["layout"] = _layout(rows) if rows else None
+        rows = [times for row in _body(source)[:JUDGED] if (times := _leading(row, source.grid.separator))]
+        source.memo["layout"] = layout_of(rows) if rows else None
     return source.memo["layout"]
 
 
@@ -86,7 +88,9 @@ def one_line(label: str) -> str:
     return '"' + label.replace('"', '""') + '"' if label.startswith('"') else label
 
 
-def _layout(rows: list[list[float]]) -> str:
+def layout_of(rows: list[list[float]]) -> str:
+    """As `layout`, from the leading numbers of the first rows."""
+
     def share(test: Callable[[list[float]], bool]) -> float:
         return sum(map(test, rows)) / len(rows)
 

@@ -48,10 +48,8 @@ def _named(rows: list[lines.Line]) -> list[lines.Line]:
 
 def _render(level: Level) -> bytes:
     value = values(level)
-    rows = [
-        (spelled(start), value[s.label], spelled(round(end - start, 9)), " ".join(s.label.split()))
-        for start, end, s in level.spans()
-    ]
-    data = csv_bytes(rows)
+    rows = [(start, value[s.label], round(end - start, 9), s.label) for start, end, s in level.spans()]
+    data = csv_bytes((spelled(at), value, spelled(length), " ".join(text.split())) for at, value, length, text in rows)
+    layout = lines.layout_of([list(row[:3]) for row in rows[: lines.JUDGED]])
     # Where the rows could be taken for `start,end,label`, they get the header that Sonic Visualiser can write.
-    return data if lines.layout(Source("", data)) == lines.REGIONS else b"TIME,VALUE,DURATION,LABEL\r\n" + data
+    return data if layout == lines.REGIONS else b"TIME,VALUE,DURATION,LABEL\r\n" + data

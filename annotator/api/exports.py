@@ -1,6 +1,7 @@
 """Exports. They hold the submitted work that the caller may see, with people named by pseudonym."""
 
 import io
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -15,11 +16,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from analysis.formats import FORMATS, WRITABLE
+from analysis.formats.output import Written
 from analysis.formats.safe import safe_name
 from annotator import access
 from annotator.api.base import BINARY, validated
-from annotator.models import Kind
-from annotator.models.annotations import AnnotationQuerySet
+from annotator.models import Kind, Project
 from annotator.models.exports import export, narrowed, zipped
 
 #: Names what the format could not carry, where there is no zip to hold a README.
@@ -40,10 +41,13 @@ class FormatSerializer(serializers.Serializer):
     carries = serializers.CharField(help_text="What an export in this format holds.")
 
 
-def _chosen(request: Request, **where: Any) -> tuple[AnnotationQuerySet, str]:
+def _exported(request: Request, project: Project, **where: Any) -> tuple[Iterator[Written], str]:
     options = validated(ExportSerializer, request, query=True)
-    visible = access.annotations(request.user).filter(**where).counted()
-    return narrowed(visible, kind=options["kind"], annotator=options["annotator"]), options["format"]
+    visible = access.annotations(request.user).filter(song__project=project, **where).counted()
+    chosen = narrowed(visible, kind=options["kind"], annotator=options["annotator"])
+    reader = access.membership(request.user, project).role in access.READERS
+    songs = export(chosen, options["format"], witness=partial(access.expose, request.user), carried=reader)
+    return songs, options["format"]
 
 
 class ProjectExport(APIView):
@@ -51,8 +55,7 @@ class ProjectExport(APIView):
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """A zip of every song's files, streamed. Its README.txt says what the format could not carry."""
         project = access.project(request.user, slug)
-        annotations, format = _chosen(request, song__project=project)
-        songs = export(annotations, format, witness=partial(access.expose, request.user))
+        songs, format = _exported(request, project)
         headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-{format}.zip")}
         return StreamingHttpResponse(zipped(songs, format), content_type="application/zip", headers=headers)
 
@@ -62,8 +65,8 @@ class SongExport(APIView):
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """The song's file, or a zip if the format needs several. `Songform-Not-Carried` names what is left out."""
         song = access.song(request.user, pk)
-        annotations, format = _chosen(request, song=song)
-        written = next(export(annotations, format, witness=partial(access.expose, request.user)), None)
+        songs, format = _exported(request, song.project, song=song)
+        written = next(songs, None)
         if written is None:
             raise NotFound("This song has no submitted annotation that you may see.")
         if len(written.files) == 1:

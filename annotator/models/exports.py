@@ -6,7 +6,6 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import starmap
 
 from analysis.formats import FORMATS, write_all
 from analysis.formats.jams import CARRIED
@@ -14,6 +13,7 @@ from analysis.formats.output import Written, tally
 from analysis.readings import Reading, SongReadings
 from annotator.models.annotations import Annotation, AnnotationQuerySet
 from annotator.models.import_changes import INDEPENDENT, UNNAMED
+from annotator.models.imports import CarriedData
 from annotator.models.songs import Song
 
 #: Songs read in one query.
@@ -48,9 +48,17 @@ def narrowed(annotations: AnnotationQuerySet, *, kind: str, annotator: str) -> A
     return annotations.filter(**{field: value for field, value in (("kind", kind), ("name", annotator)) if value})
 
 
-def export(annotations: AnnotationQuerySet, format: str, *, witness: Witness = len) -> Iterator[Written]:
-    """The files of each song. People with accounts appear under their pseudonyms, which are the annotations' names."""
-    return write_all(starmap(_as_imported, by_song(annotations, "carried", witness=witness)), format)
+def export(
+    annotations: AnnotationQuerySet, format: str, *, witness: Witness = len, carried: bool = True
+) -> Iterator[Written]:
+    """The files of each song. People with accounts appear under their pseudonyms, which are the annotations' names.
+
+    `carried` puts back what an imported JAMS file held besides structure, which is other people's work.
+    """
+    songs = by_song(annotations, *(["carried"] if carried else []), witness=witness)
+    return write_all(
+        (_as_imported(about, getattr(song, "carried", None) if carried else None) for song, about in songs), format
+    )
 
 
 def zipped(songs: Iterable[Written], format: str) -> Iterator[bytes]:
@@ -100,10 +108,9 @@ def _reading(annotation: Annotation) -> Reading:
     )
 
 
-def _as_imported(song: Song, about: SongReadings) -> SongReadings:
+def _as_imported(about: SongReadings, carried: CarriedData | None) -> SongReadings:
     """With what its JAMS file held besides structure, and without the name that a lone unnamed reading was given."""
     if len(about.readings) == 1 and about.readings[0].annotator == UNNAMED:
         about = replace(about, readings=(replace(about.readings[0], annotator=""),))
     metadata = {key: value for key, value in about.metadata.items() if key != CARRIED}
-    carried = getattr(song, "carried", None)
     return replace(about, metadata=metadata | ({CARRIED: carried.jams} if carried else {}))

@@ -48,6 +48,14 @@ def test_a_blinded_annotator_exports_only_their_own_work(world):
     assert not Exposure.objects.exists()
 
 
+def test_an_annotator_does_not_get_the_beats_that_came_with_someone_elses_file(world, tmp_path):
+    (tmp_path / "First song.jams").write_text(jams(annotation([(1, 1, 1)], "beat"), annotation(PLAIN)))
+    run("ingest", tmp_path / "First song.jams", "--project", "test")
+    world.submit(world.annotator, world.song, form("AB"))
+    has_beats = [b'"beat"' in download(user)["jams/First song.jams"] for user in (world.annotator, world.viewer)]
+    assert has_beats == [False, True]
+
+
 def test_an_export_says_what_its_format_could_not_carry(world):
     assert b"- the kind of reading (1 song)" in download(world.viewer, format="lab")["README.txt"]
     response = client_for(world.viewer).get(reverse("api-song-export", args=[world.song.pk]), {"format": "csv"})
