@@ -81,7 +81,7 @@ def time_addresses(world: Any) -> Figures:
     ]
     addresses += [f"/api/v1/projects/test/export/?format={name}" for name in WRITABLE if name != "jams"]
     blind = ["/", "/projects/test/", "/api/v1/songs/", "/api/v1/annotations/"]
-    figures = {}
+    figures = Figures()
     for user, paths, note in ((world.owner, addresses, ""), (world.annotator, blind, " as an annotator")):
         client = import_module("tests.annotator.trying").warm_client(user)
         figures |= {f"GET {p}{note}": best(lambda p=p, c=client: lambda: c.get(p)) for p in paths}  # type: ignore[misc]

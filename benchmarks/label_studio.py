@@ -61,7 +61,7 @@ def tasks(songs: int) -> bytes:
 def label_config() -> str:
     labels: dict[str, set[str]] = {}
     for level in (level for song in range(20) for level in made_up.structure(song, 0).levels):
-        labels.setdefault(level.name, set()).update(level.labels)
+        labels.setdefault(level.name, set()).update(map(str, level.labels))
     choices = {name: "".join(f'<Label value="{label}"/>' for label in sorted(found)) for name, found in labels.items()}
     controls = "".join(f'<Labels name="{name}" toName="audio">{found}</Labels>' for name, found in choices.items())
     return f'<View>{controls}<Audio name="audio" value="$audio"/></View>'

@@ -39,7 +39,7 @@ def described_by(steps: Collection[Step]) -> dict[str, Table]:
 
 
 def columns(table: Table) -> list[models.Field]:
-    return [field for field in table._meta.local_concrete_fields if not field.generated]  # type: ignore[attr-defined]
+    return [field for field in table._meta.local_concrete_fields if not field.generated]
 
 
 def in_use() -> bool:

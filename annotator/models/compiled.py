@@ -24,8 +24,8 @@ class _Slot(Expression):
         super().__init__()
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., Row | None]:
@@ -38,7 +38,8 @@ def compiled(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., Row | No
     def template(count: int) -> tuple[Any, Any, str, tuple[Any, ...]]:
         rows = build(*map(_Slot, range(count)))
         compiler = rows.query.get_compiler(rows.db)
-        return rows, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        return rows, compiler, sql, parameters
 
     def first(*values: int | str) -> Row | None:
         if any(isinstance(value, int) and abs(value) >= 2**63 for value in values):
