@@ -7,13 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from analysis.errors import InputError
-from analysis.metrics import HIERARCHY_METRICS, Comparer, Protocol, confusion, level_metrics
+from analysis.metrics import Comparer, Protocol, confusion
 from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import Structure
-from analysis.study import song_report
 from analysis.study.columns import mean_scores
 from analysis.study.song_scores import Pair, best_variants, of_kind
-from analysis.study.tables import Cell, Table, number
 
 
 def named(readings: Sequence[Reading], name: str | None) -> Sequence[Reading]:
@@ -60,36 +58,6 @@ def comparison(pairs: Sequence[Pair], protocol: Protocol, *, variants: bool = Fa
     references = [reference for reference, _ in pairs]
     best = best_variants(references, pairs[0][1], protocol, always=variants) if one_estimate else None
     return result | {name: value for name, value in (("confusion", seconds), ("best_of_variants", best)) if value}
-
-
-def comparison_tables(result: dict[str, Any], note: str, protocol: Protocol) -> list[Table]:
-    levels = result["levels"]
-    flat = [
-        [
-            Cell(metric.title),
-            *(Cell(number(scores[name], ".3f") if name in scores else "") for scores in levels.values()),
-        ]
-        for name, metric in level_metrics(protocol).items()
-        if any(name in scores for scores in levels.values())
-    ]
-    nested = [[Cell(metric.title), Cell(number(result[name], ".3f"))] for name, metric in HIERARCHY_METRICS.items()]
-    found = [
-        Table("Each level", note, ["Measure", *levels], flat),
-        Table("The whole hierarchy", "", ["Measure", "Score"], nested),
-        _confusion(result.get("confusion", {})),
-        song_report.variants({"algorithms": [{"name": "Best", "best_of_variants": result.get("best_of_variants")}]}),
-    ]
-    return [table for table in found if table.rows]
-
-
-def _confusion(seconds: dict[str, dict[str, float]]) -> Table:
-    labels = sorted({label for row in seconds.values() for label in row})
-    rows = [
-        [Cell(label or "(none)"), *(Cell(f"{row[other]:.1f}" if other in row else "") for other in labels)]
-        for label, row in seconds.items()
-    ]
-    note = "Seconds, with the reference’s labels down and the estimate’s across."
-    return Table("Function labels", note, ["Label", *(label or "(none)" for label in labels)], rows)
 
 
 def _names(readings: Sequence[Reading]) -> str:

@@ -15,7 +15,6 @@ from analysis.study.columns import Column, all_columns, headline
 from analysis.study.sample import Sample, ScoredSong
 from analysis.study.song_scores import FIRST_ALGORITHM, HUMANS
 from analysis.study.statistics import column_means, holm, numbers, summarise, wilcoxon
-from analysis.study.tables import ranked
 from analysis.study.variants import VARIANT_METRICS
 
 
@@ -80,6 +79,12 @@ def _board(sample: Sample, coverage: dict[str, dict[str, int]]) -> dict[str, Any
         "baselines": dict(zip(list(yardsticks)[1:], baselines, strict=True)),
         "tests": [test for column in headline(sample.columns) for test in _tests(sample, column, tables, yardsticks)],
     }
+
+
+def ranked(board: dict[str, Any], column: Column) -> list[dict[str, Any]]:
+    """The board's entries, best first."""
+    means = {entry["name"]: (column.of(entry) or {}).get("mean") for entry in board["entries"]}
+    return sorted(board["entries"], key=lambda entry: (means[entry["name"]] is None, -(means[entry["name"]] or 0)))
 
 
 def _best(sample: Sample, places: list[int]) -> dict[str, Any] | None:

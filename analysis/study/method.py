@@ -10,10 +10,7 @@ from analysis.metrics.pairs import EDGE
 from analysis.study.agreement import MAX_PEERS
 from analysis.study.baselines import COARSE_STEP, FINE_STEP
 from analysis.study.statistics import RESAMPLES
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+from analysis.wording import counted
 
 
 def method(report: dict[str, Any], protocol: Protocol) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 import orjson
 
 from analysis.formats.safe import csv_bytes
-from analysis.study import latex, markup, sheets
-from analysis.study.outline import outline, subtitle
-from analysis.study.tables import Table
+from analysis.study.rendering import latex, markup, sheets
+from analysis.study.rendering.outline import outline, subtitle
+from analysis.study.rendering.tables import Table
 
 Report = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import filterfalse
 from typing import Any
@@ -130,10 +130,22 @@ def _per_song(sample: Sample, table: NDArray) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: (row["agreement"] is None, row["agreement"]))
 
 
-def without_annotator(report: Report, name: str) -> Report:
-    """The report without the rows that are about one person. Its totals stay as they are."""
+def without(report: Report, annotator: str, algorithms: Container[str]) -> Report:
+    """The report without the rows about one person, and about these algorithms. Its totals stay as they are."""
     matrix = {
-        "annotators": [other for other in report["matrix"]["annotators"] if other != name],
-        "pairs": [pair for pair in report["matrix"]["pairs"] if name not in (pair["first"], pair["second"])],
+        "annotators": [other for other in report["matrix"]["annotators"] if other != annotator],
+        "pairs": [pair for pair in report["matrix"]["pairs"] if annotator not in (pair["first"], pair["second"])],
     }
-    return report | {"annotators": [row for row in report["annotators"] if row["name"] != name], "matrix": matrix}
+    boards = (_board_without(board, algorithms) for board in report["leaderboards"])
+    return report | {
+        "annotators": [row for row in report["annotators"] if row["name"] != annotator],
+        "matrix": matrix,
+        "leaderboards": [board for board in boards if board["entries"]],
+    }
+
+
+def _board_without(board: dict[str, Any], names: Container[str]) -> dict[str, Any]:
+    return board | {
+        "entries": [entry for entry in board["entries"] if entry["name"] not in names],
+        "tests": [test for test in board["tests"] if test["first"] not in names and test["second"] not in names],
+    }

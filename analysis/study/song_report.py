@@ -5,19 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from analysis.metrics import Protocol, Scores
 from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import Structure
 from analysis.study.agreement import MAX_PEERS, compared_pairs, pair_agreement
 from analysis.study.baselines import BASELINES
-from analysis.study.columns import HEADLINE, Column, mean_scores
+from analysis.study.columns import HEADLINE, mean_scores
 from analysis.study.song_scores import Scorer, best_variants, is_exposed, of_kind
 from analysis.study.statistics import mean
-from analysis.study.tables import YARDSTICKS, Cell, Table, best_of_variants, level_columns, number, titles
-from analysis.study.variants import VARIANT_METRICS
-
-#: The table of pairs stops here; the API gives them all.
-MAX_PAIR_ROWS = 200
 
 
 def song_report(
@@ -60,37 +54,3 @@ def song_report(
         "baselines": {name: mean_scores(scores) for name, scores in zip(BASELINES, made, strict=True)},
         "pairs": [*between, *(each for pairs in against for each in pairs)],
     }
-
-
-def overview(report: dict[str, Any], level: str, protocol: Protocol) -> Table:
-    people = [("Annotators, against each other", report)]
-    rows = [row for row in (*people, *((a["name"], a) for a in report["algorithms"])) if level in row[1]["levels"]]
-    footer = [(YARDSTICKS[name], row) for name, row in report["baselines"].items() if rows and level in row["levels"]]
-    columns = level_columns(mean_scores([scores for _, scores in (*rows, *footer)]), level)
-    cells = [[Cell(name), *_cells(scores, columns)] for name, scores in (*rows, *footer)]
-    note = "An algorithm’s score is its mean over the annotators. The shaded rows are baselines."
-    return Table(f"Scores on {level}", note, ["Who", *titles(columns, protocol)], cells, 1, len(footer))
-
-
-def pairs(report: dict[str, Any], level: str, protocol: Protocol) -> Table:
-    shown = [pair for pair in report["pairs"] if level in pair["levels"]][:MAX_PAIR_ROWS]
-    columns = level_columns(mean_scores(shown), level)
-    rows = [
-        [
-            Cell(f"{pair['reference']} and {pair['estimate']}", "" if pair["counted"] else "not counted"),
-            *_cells(pair, columns),
-        ]
-        for pair in shown
-    ]
-    return Table("Each pair", "The same numbers as songform compare gives.", ["Pair", *titles(columns, protocol)], rows)
-
-
-def variants(report: dict[str, Any]) -> Table:
-    found = {each["name"]: each["best_of_variants"] for each in report["algorithms"] if each["best_of_variants"]}
-    return best_of_variants(
-        {name: [Cell(number(best[key])) for key in VARIANT_METRICS] for name, best in found.items()}
-    )
-
-
-def _cells(scores: Scores, columns: Sequence[Column]) -> list[Cell]:
-    return [Cell(number(column.of(scores))) for column in columns]

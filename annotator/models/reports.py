@@ -17,9 +17,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.errors import InputError
-from analysis.study.report import without_annotator
+from analysis.study.report import without
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
+from annotator.models.annotations import Annotation
 from annotator.models.jobs import Job, JobState, Queue
 from annotator.models.projects import Project
 from annotator.models.scores import SongScore
@@ -29,7 +30,7 @@ from annotator.models.uploads import failures
 
 #: A request computes a report itself if the project has at most so many songs and it takes at most so many seconds.
 SMALL_PROJECT, PATIENCE = 2000, 2.0
-#: Songs enough for a preview.
+#: Songs enough for a preview, and about as many as a request has time to score.
 PREVIEW = 50
 #: A report whose job failed is tried again after this long.
 RETRY = timedelta(minutes=1)
@@ -63,17 +64,27 @@ class ReportQuerySet(models.QuerySet["Report"]):
         }
         report = self.create(project=project, name=name, created_by=by, **fields)
         Activity.record(project, by, f"saved the report '{name}'")
+        if len(selection.unscored()) > PREVIEW:
+            report.enqueue()
         report.refresh()
         return report
 
     def forget(self, project: Project, annotator: str) -> None:
-        """For someone who withdraws their work: saved reports keep their totals, but no row about that person."""
+        """For someone who is about to withdraw their work: saved reports keep their totals, but no row about that
+        person, nor about a method that was run on their boundaries and is named after them.
+        """
+        derived = Annotation.objects.filter(song__project=project, provenance__boundaries_of=annotator)
+        runs = project.runs.filter(boundaries_of=annotator)
+        algorithms = {*derived.values_list("name", flat=True), *runs.values_list("name", flat=True)}
         SongScore.objects.filter(
             song__in=Song.with_deleted.filter(project=project, annotations__name=annotator)
         ).delete()
         self.filter(project=project, name="").update(data=None, state="", finished_at=None)
-        for report in self.saved().filter(project=project).exclude(data=None).iterator(1):
-            self.filter(pk=report.pk).update(data=orjson.dumps(without_annotator(report.result, annotator)))
+        for report in self.saved().filter(project=project).iterator(1):
+            frozen = orjson.loads(report.frozen or b"")
+            frozen["songs"] = [[*song, [n for n in failed if n not in algorithms]] for *song, failed in frozen["songs"]]
+            data = report.data and orjson.dumps(without(report.result, annotator, algorithms))
+            self.filter(pk=report.pk).update(frozen=orjson.dumps(frozen), data=data)
 
 
 class Report(models.Model):

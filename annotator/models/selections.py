@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -27,6 +28,8 @@ from annotator.models.uploads import failures
 
 BATCH = 25
 MAX_SEED = 2**31 - 1
+#: With more songs than this, a song's page reuses the draw of unrelated songs for so many seconds.
+MANY_SONGS, DRAW_KEPT = 500, 300
 
 
 @dataclass(frozen=True)
@@ -172,8 +175,12 @@ def unrelated_to(song: Song, settings: Settings) -> Structure | None:
     """The reading that is this song's unrelated baseline in the project's report."""
     people = Annotation.objects.filter(kind=HUMAN, submitted__isnull=False, excluded=False)
     people = people if settings.include_exposed else people.filter(independent=True)
-    names = song.project.songs.filter(Exists(people.filter(song=OuterRef("pk")))).values_list("name", flat=True)
-    partner = song.project.songs.filter(name=partners([*names, song.name], settings.seed).get(song.name, ""))
+    key = f"unrelated:{song.project_id}:{settings.seed}:{settings.include_exposed:d}"
+    if song.name not in (drawn := cache.get(key, {})):
+        names = song.project.songs.filter(Exists(people.filter(song=OuterRef("pk")))).values_list("name", flat=True)
+        if len(drawn := partners([*names, song.name], settings.seed)) > MANY_SONGS:
+            cache.set(key, drawn, DRAW_KEPT)
+    partner = song.project.songs.filter(name=drawn.get(song.name, ""))
     first = people.filter(song__in=partner).select_related("submitted").first()
     return first.submitted.structure if first and first.submitted else None
 

@@ -12,10 +12,10 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from analysis.metrics import Protocol
-from analysis.study import charts, markup, tables
 from analysis.study.columns import Column
-from analysis.study.outline import Block, filled, scored_levels, subtitle
 from analysis.study.outputs import OUTPUTS
+from analysis.study.rendering import charts, markup, tables
+from analysis.study.rendering.outline import Block, filled, scored_levels, subtitle
 from annotator import access
 from annotator.models import Annotation, Membership
 from annotator.models.reports import Report

@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from analysis.study import song_report
 from analysis.study.disagreements import KINDS, Disagreement, disagreements
+from analysis.study.rendering import song_tables
 from annotator import access
 from annotator.models import Annotation, Kind, Membership, Song
 from annotator.models.selections import Settings, song_scores, to_explain
@@ -38,7 +38,7 @@ def song(request: Request, pk: int) -> HttpResponse:
         "compared": len(chosen),
         "exposed": [name for name, annotation in named if annotation.kind == Kind.HUMAN and not annotation.independent],
         "agreement": scores["agreement"],
-        "variants": markup_of([song_report.variants(scores)]),
+        "variants": markup_of([song_tables.variants(scores)]),
         "levels": [_level(level, scores, found, names, settings) for level in levels],
         "draft": song.annotations.filter(author=request.user, kind=Kind.HUMAN, submitted=None).first(),
         "timeline": _timeline(request, song, member, named),
@@ -53,8 +53,8 @@ def _level(
     kinds = [(kind, title, sum(each.kind == kind for each in own)) for kind, title in KINDS.items()]
     return {
         "name": level,
-        "overview": markup_of([song_report.overview(scores, level, settings.protocol)]),
-        "pairs": markup_of([song_report.pairs(scores, level, settings.protocol)]),
+        "overview": markup_of([song_tables.overview(scores, level, settings.protocol)]),
+        "pairs": markup_of([song_tables.pairs(scores, level, settings.protocol)]),
         "kinds": [kind for kind in kinds if kind[2]],
         "count": len(own),
         "differences": [(each, KINDS[each.kind], _sides(each, names)) for each in own[:MAX_LISTED]],

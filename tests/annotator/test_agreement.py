@@ -5,17 +5,19 @@ import json
 import zipfile
 
 import pytest
+from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from analysis.metrics import compare
-from analysis.readings import Reading, SongReadings
+from analysis.readings import ALGORITHM, Reading, SongReadings
 from analysis.study.report import study
 from annotator.models import Annotation, Exposure, Job, Song
 from annotator.models.reports import Report
 from annotator.models.scores import Score, SongScore
+from annotator.models.selections import Settings, unrelated_to
 from annotator.tasks.runner import run, run_queued
 from annotator.views.agreement import VIEWS
 from tests.world import client_for, form
@@ -165,12 +167,35 @@ def test_a_saved_report_keeps_its_revisions_protocol_and_numbers(studied, monkey
 
 
 def test_someone_who_withdraws_leaves_no_row_in_a_saved_report(studied):
+    derived = Reading(OTHER, f"fmc2d on {studied.work.name}", ALGORITHM, {"boundaries_of": studied.work.name})
+    Annotation.store(studied.song, derived)
     pk = studied.client.post("/api/v1/reports/", {"project": "test", "name": "Paper"}).json()["id"]
+    assert derived.annotator in studied.client.get(f"/api/v1/reports/{pk}/result/").text
     Report.objects.forget(studied.project, studied.work.name)
     studied.work.delete()
     result = studied.client.get(f"/api/v1/reports/{pk}/result/")
     assert studied.work.name not in result.text and boundary(result.json())["songs"] == 1
+    assert [entry["name"] for entry in result.json()["leaderboards"][0]["entries"]] == ["fmc2d"]
     assert not SongScore.objects.exists()
+
+
+def test_saving_a_report_with_much_to_score_does_not_keep_the_visitor_waiting(studied, monkeypatch):
+    monkeypatch.setattr("annotator.models.reports.PREVIEW", 0)
+    assert studied.client.post("/api/v1/reports/", {"project": "test", "name": "Paper"}).json()["finished_at"] is None
+    run_queued()
+    assert Report.objects.saved().get().current
+
+
+def test_a_large_project_draws_its_unrelated_songs_once(studied, monkeypatch, django_assert_num_queries):
+    add_songs(studied, 3)
+    songs = list(studied.project.songs.all())
+    expected = [unrelated_to(song, Settings()) for song in songs]
+    monkeypatch.setattr("annotator.models.selections.MANY_SONGS", 1)
+    try:
+        with django_assert_num_queries(len(songs) + 1):
+            assert [unrelated_to(song, Settings()) for song in songs] == expected
+    finally:
+        cache.clear()
 
 
 def send_output(client, files, name=""):

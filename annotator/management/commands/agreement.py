@@ -121,9 +121,9 @@ class Command(FilesCommand):
         return list(by_name.values()), failed
 
     def _print(self, report: dict[str, Any], columns: list[str], options: Options) -> None:
-        from analysis.study import terminal
-        from analysis.study.outline import outline, subtitle
-        from analysis.study.tables import Table
+        from analysis.study.rendering import terminal
+        from analysis.study.rendering.outline import outline, subtitle
+        from analysis.study.rendering.tables import Table
 
         self.stdout.write(subtitle(report))
         blocks = outline(report, full=options["all"], by=columns)
@@ -150,7 +150,10 @@ def _why_empty(report: dict[str, Any]) -> str:
         return "no song has two independent annotations; --include-exposed counts work made after seeing a reading"
     if not report["counts"]["songs"]:
         return "no annotation by a person was found"
-    return "no song has two annotations, or one and an algorithm's, so there is nothing to compare"
+    return (
+        "no song has two annotations, or one and an algorithm's, so there is nothing to compare; separate files are "
+        "of one song if they are named like SONG.ANNOTATOR.lab or ANNOTATOR/SONG.lab"
+    )
 
 
 def _column(report: dict[str, Any], wanted: str) -> str:

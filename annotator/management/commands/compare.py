@@ -31,14 +31,15 @@ class Command(SongformCommand):
         add_protocol_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from analysis.study.comparison import comparison, comparison_tables
+        from analysis.study.comparison import comparison
 
         protocol, pairs = protocol_from(options), self._pairs(options)
         result = comparison(pairs, protocol, variants=options["variants"])
         if options["json"]:
             self.print_json(result)
             return
-        from analysis.study import terminal
+        from analysis.study.rendering import terminal
+        from analysis.study.rendering.song_tables import comparison_tables
 
         note = f"Reference: {options['reference']}. Estimate: {options['estimate']}."
         if len(pairs) > 1:

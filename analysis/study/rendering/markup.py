@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
-from analysis.study.charts import BLUE, Charts
-from analysis.study.outline import Block
-from analysis.study.tables import Cell, Table
+from analysis.study.rendering.charts import BLUE, Charts
+from analysis.study.rendering.outline import Block
+from analysis.study.rendering.tables import Cell, Table
 
 #: Gives the address of the song with an id.
 Link = Callable[[int], str]

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from analysis.study.tables import Cell, Table
+from analysis.study.rendering.tables import Cell, Table
 
 #: In a pipe nothing is wrapped, so that each row is one line.
 _UNLIMITED = 2000

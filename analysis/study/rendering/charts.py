@@ -9,7 +9,8 @@ from typing import Any
 
 from analysis.metrics import Protocol
 from analysis.study.columns import Column
-from analysis.study.tables import YARDSTICKS, level_columns, protocol_of, ranked
+from analysis.study.leaderboard import ranked
+from analysis.study.rendering.tables import YARDSTICKS, level_columns, protocol_of
 
 BLUE, GREEN, GREY = "#6675e0", "#2f9e73", "#8d8f96"
 _TICKS = (0, 0.25, 0.5, 0.75, 1)

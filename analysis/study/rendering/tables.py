@@ -9,8 +9,9 @@ from typing import Any
 from analysis.metrics import METRICS, Protocol, Scores
 from analysis.study.baselines import BASELINES
 from analysis.study.columns import HEADLINE, Column, columns_in, headline
-from analysis.study.method import counted
+from analysis.study.leaderboard import ranked
 from analysis.study.variants import VARIANT_METRICS
+from analysis.wording import counted
 
 #: What to call an annotator instead of the name in the report.
 Names = Mapping[str, str]
@@ -166,12 +167,6 @@ def confusion(functions: dict[str, Any]) -> Table:
         f"Krippendorff’s alpha over all songs together: {f'{alpha.text} {alpha.detail}'.strip()}."
     )
     return Table("Which functions are confused", note, ["Label", *functions["labels"]], rows)
-
-
-def ranked(board: dict[str, Any], column: Column) -> list[dict[str, Any]]:
-    """The board's entries, best first."""
-    means = {entry["name"]: (column.of(entry) or {}).get("mean") for entry in board["entries"]}
-    return sorted(board["entries"], key=lambda entry: (means[entry["name"]] is None, -(means[entry["name"]] or 0)))
 
 
 def leaderboard(board: dict[str, Any], level: str, by: Column, protocol: Protocol) -> Table:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from analysis.study import charts, tables
-from analysis.study.charts import Charts
 from analysis.study.columns import Column
-from analysis.study.method import counted
-from analysis.study.tables import Table
+from analysis.study.rendering import charts, tables
+from analysis.study.rendering.charts import Charts
+from analysis.study.rendering.tables import Table
+from analysis.wording import counted
 
 Block = Table | Charts
 
