@@ -3,7 +3,7 @@
 from typing import Any
 
 import django_filters
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -16,6 +16,11 @@ from annotator import access
 from annotator.api.base import IdField, IdFilter, ViewSet, validated
 from annotator.models import Activity, Annotation
 from annotator.models.reviews import STATES, Comment, Review
+
+
+def _discussed(request: Request, annotation: str) -> Exists:
+    """Checked row by row, since a project has far more annotations than reviews or comments."""
+    return Exists(access.discussions(request.user).filter(pk=OuterRef(annotation)))
 
 
 class QueueSerializer(serializers.ModelSerializer):
@@ -58,7 +63,7 @@ class ReviewViewSet(mixins.ListModelMixin, ViewSet):
     filterset_class = ReviewFilter
 
     def get_queryset(self) -> QuerySet[Review]:
-        reviews = Review.objects.filter(revision__annotation__in=access.discussions(self.request.user))
+        reviews = Review.objects.filter(_discussed(self.request, "revision__annotation"))
         return reviews.select_related("revision").defer("revision__data")
 
     def create(self, request: Request) -> Response:
@@ -106,7 +111,7 @@ class CommentViewSet(mixins.ListModelMixin, ViewSet):
     filterset_class = CommentFilter
 
     def get_queryset(self) -> QuerySet[Comment]:
-        comments = Comment.objects.filter(annotation__in=access.discussions(self.request.user))
+        comments = Comment.objects.filter(_discussed(self.request, "annotation"))
         return comments.select_related("revision", "annotation").defer("revision__data")
 
     def create(self, request: Request) -> Response:

@@ -82,7 +82,7 @@ class SongViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Updat
     http_method_names = ["get", "post", "patch", "delete", "head", "options"]
 
     def get_queryset(self) -> QuerySet[Song]:
-        return access.songs(self.request.user).select_related("audio").prefetch_related("project")
+        return access.songs(self.request.user).prefetch_related("audio", "project")
 
     def get_serializer_context(self) -> dict[str, Any]:
         readable = access.memberships(self.request.user, access.READERS).values_list("project", flat=True)

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from analysis.errors import InputError
+from analysis.wording import counted
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.jobs import Job, Queue
@@ -32,22 +33,18 @@ class Action:
     run: Callable[..., Outcome]
 
 
-def _counted(number: int, noun: str = "song") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _merging(*, ground_truth: bool) -> Callable[..., Outcome]:
     def run(project: Project, songs: SongQuerySet, by: User, **_: Any) -> Outcome:
         ids = list(songs.values_list("pk", flat=True))
         job = Job.enqueue("merge_songs", Queue.ANALYSIS, project=project, by=by, songs=ids, ground_truth=ground_truth)
-        return Outcome(f"asked for the consensus of {_counted(len(ids))}", job)
+        return Outcome(f"asked for the consensus of {counted(len(ids), 'song')}", job)
 
     return run
 
 
 def _approve(project: Project, songs: SongQuerySet, by: User, **_: Any) -> Outcome:
     approved = Review.approve_all(project, submissions().filter(song__in=songs), by=by)
-    return Outcome(f"approved {_counted(approved, 'reading')}")
+    return Outcome(f"approved {counted(approved, 'reading')}")
 
 
 def _set_field(project: Project, songs: SongQuerySet, by: User, *, field: str, value: str) -> Outcome:
@@ -59,13 +56,13 @@ def _set_field(project: Project, songs: SongQuerySet, by: User, *, field: str, v
     except ValidationError as error:
         raise InputError(error.messages[0]) from None
     if field.casefold() == "artist":
-        return Outcome(f"set the artist of {_counted(songs.update(artist=value))} to “{value}”")
+        return Outcome(f"set the artist of {counted(songs.update(artist=value), 'song')} to “{value}”")
     groups: dict[tuple[tuple[str, str], ...], list[int]] = {}
     for pk, metadata in songs.select_for_update(no_key=True).values_list("pk", "metadata"):
         groups.setdefault(tuple(_with(metadata, field, value).items()), []).append(pk)
     for metadata, ids in groups.items():
         Song.with_deleted.filter(pk__in=ids).update(metadata=dict(metadata))
-    count = _counted(sum(map(len, groups.values())))
+    count = counted(sum(map(len, groups.values())), "song")
     return Outcome(f"set {field} to “{value}” on {count}" if value else f"removed {field} from {count}")
 
 
@@ -75,7 +72,7 @@ def _with(metadata: dict[str, str], field: str, value: str) -> dict[str, str]:
 
 
 def _trash(project: Project, songs: SongQuerySet, by: User, **_: Any) -> Outcome:
-    return Outcome(f"moved {_counted(songs.trash())} to the trash")
+    return Outcome(f"moved {counted(songs.trash(), 'song')} to the trash")
 
 
 ACTIONS = {

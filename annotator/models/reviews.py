@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from django.db import models, transaction
 from django.db.models import F, Q
 
@@ -11,6 +13,9 @@ from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, AnnotationQuerySet, Kind, Revision
 from annotator.models.projects import Project
+
+if TYPE_CHECKING:
+    from annotator.models.participants import Participant
 
 
 class Verdict(models.TextChoices):
@@ -34,6 +39,12 @@ def own_work(project: Project, user: User) -> Q:
     """What the user wrote here, and readings that were imported under their pseudonym or the name of their account."""
     pseudonym = project.memberships.filter(user=user).values("pseudonym")
     return Q(author=user) | Q(Q(name__in=pseudonym) | Q(name__iexact=user.username), author=None)
+
+
+def link_participant(annotation: Annotation) -> Participant | None:
+    """Its author, if they joined a campaign by its link. Such a person sees no review and cannot submit again."""
+    held = annotation.assignments.filter(participant__member__assigned_only=True).first()
+    return held.participant if held else None
 
 
 class Review(models.Model):
@@ -64,6 +75,11 @@ class Review(models.Model):
         song = annotation.song
         if song.annotations.filter(own_work(song.project, by), pk=annotation.pk).exists():
             raise InputError("nobody reviews their own work; ask another curator")
+        if verdict == Verdict.RETURNED and link_participant(annotation):
+            raise InputError(
+                "a campaign's participant sees no review and cannot submit again; "
+                "to have their songs done anew, exclude them in the campaign"
+            )
         if text.strip():
             Comment.post(annotation, text, by=by, time=time)
         elif verdict == Verdict.RETURNED and not annotation.comments.filter(revision=revision).exists():

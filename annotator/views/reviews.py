@@ -13,7 +13,7 @@ from analysis.errors import InputError
 from annotator import access
 from annotator.curation_forms import CommentForm, VerdictForm, checked
 from annotator.models import Annotation, Membership, Song
-from annotator.models.reviews import STATES, Comment, Review, own_work
+from annotator.models.reviews import STATES, Comment, Review, link_participant, own_work
 from annotator.views.base import Request, page_of
 
 
@@ -57,6 +57,7 @@ def review(request: Request, slug: str, pk: int) -> HttpResponse:
         "song": annotation.song,
         "name": access.display_name(member, annotation),
         "own": here.filter(own_work(member.project, request.user), pk=pk).exists(),
+        "participant": link_participant(annotation),
         "problems": annotation.problems(annotation.submitted.structure)[:10] if annotation.submitted else [],
         "timeline": timeline(member, annotation.song, [annotation, *peers]),
         "following": _following(request, member, annotation),

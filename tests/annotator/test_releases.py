@@ -5,6 +5,7 @@ import zipfile
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
 
 from analysis.readings import Reading
 from analysis.release import Archive
@@ -235,3 +236,15 @@ def test_purging_a_song_leaves_the_audio_of_a_release_and_of_a_song_in_the_trash
         trash.purge_song(Song.with_deleted.get(pk=song.pk), by=None)
         assert audio.has("original") == kept
     assert audio_bytes() in packed and download(world.viewer, Release.objects.get().pk) == packed
+
+
+@pytest.mark.parametrize("unpack", [False, True])
+def test_the_ingest_command_loads_a_release_zipped_or_unpacked(corpus, tmp_path, unpack):
+    packed = released(corpus)
+    (path := tmp_path / "release.zip").write_bytes(packed)
+    if unpack:
+        zipfile.ZipFile(path).extractall(path := tmp_path / "unpacked")
+    for _ in range(2):
+        call_command("ingest", path, "--project", "elsewhere")
+    assert corpus.elsewhere.songs.get(name="First song").ground_truth.data == corpus.song.ground_truth.data
+    assert download(corpus.outsider, corpus.elsewhere.releases.get().pk) == packed

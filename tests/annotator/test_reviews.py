@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from analysis.readings import Reading
 from annotator.models import Annotation, Song, bulk
+from tests.campaigning import joined, start, work_through
 from tests.world import client_for, form
 
 
@@ -53,6 +54,16 @@ def test_a_review_judges_one_revision(world):
     world.submit(world.peer, world.song, form("ABCB"))
     assert (queue(world.curator), queue(world.curator, "approved")) == ([world.peer_work.pk], [])
     assert "is now 2" in judge(world.curator, world.peer_work, "approved", number=1).json()["detail"]
+
+
+def test_work_is_not_returned_to_a_participant_who_could_never_see_that(world):
+    participant = joined(start(world, 1))
+    work = work_through(participant)[0].annotation
+    assert "exclude them" in judge(world.curator, work, "returned", text="No.").json()["detail"]
+    assert (
+        participant.get_absolute_url() in client_for(world.curator).get(reverse("review", args=["test", work.pk])).text
+    )
+    assert judge(world.curator, work, "approved").status_code == 201
 
 
 def test_returning_needs_a_comment(world):
