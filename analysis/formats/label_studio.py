@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sized
 from dataclasses import replace
+from functools import lru_cache
+from operator import itemgetter, sub
 from typing import Any
 from urllib.parse import unquote
 
 from analysis.errors import InputError
 from analysis.formats.entries import AUDIO, base_name
-from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level
+from analysis.formats.levels import SNAP, Span, assemble, depth_name, in_order, known_level
 from analysis.formats.source import NotStructureError, Source, mapping, number, objects, words
 from analysis.readings import ALGORITHM, HUMAN, Reading, SongReadings
-from analysis.structure import Level, Segment
+from analysis.structure import Boundary, Level, Segment
 
 _WORK = {"annotations": HUMAN, "completions": HUMAN, "predictions": ALGORITHM}
 #: Label Studio puts this before the name of every upload.
@@ -71,7 +74,7 @@ def _song(task: dict[str, Any], where: str, source: Source) -> SongReadings:
 def _levels(results: list[dict[str, Any]], where: str, source: Source) -> tuple[Level, ...]:
     """An export is a whole project, so one person's overlap must not hold back everyone's work."""
     try:
-        return assemble(_tracks(results, where), source.notes).structure.levels
+        return _clean_levels(results) or assemble(_tracks(results, where), source.notes).structure.levels
     except InputError as error:
         source.refused.append(f"{error}; that annotation was left out")
         return ()
@@ -89,11 +92,49 @@ def _tracks(results: list[dict[str, Any]], where: str) -> dict[str, list[Span]]:
         note = "\n".join(typed.get(words(result.get("id")) or place, []))
         start, end = (number(value.get(edge), f"the {edge} of {place}") for edge in ("start", "end"))
         tracks[words(result.get("from_name"))].append(Span(start, end, Segment(label, (*alternatives,), note), place))
+    return {name: sorted(tracks[key], key=lambda span: span.start) for name, key in _level_names(tracks).items()}
+
+
+def _clean_levels(results: list[dict[str, Any]]) -> tuple[Level, ...]:
+    """The levels if each region has one label and ends where the next starts, which needs no repair; else nothing.
+
+    An export holds a whole project, and this takes a fraction of the time of the general way.
+    """
+    tracks: defaultdict[str, list[tuple[float, float, Segment]]] = defaultdict(list)
+    try:
+        for result in results:
+            value = result["value"]
+            (label,) = labels = value["labels"]
+            if type(labels) is not list or "text" in value:
+                return ()
+            tracks[result["from_name"]].append((value["start"], value["end"], _segment(label)))
+        if any(words(key) != key for key in tracks):
+            return ()
+        return tuple(_abutting(name, tracks[key]) for name, key in _level_names(tracks).items())
+    except (KeyError, TypeError, ValueError, OverflowError, InputError):
+        return ()
+
+
+def _level_names(tracks: Mapping[str, Sized]) -> dict[str, str]:
+    """By level, its control. Controls that do not name their levels are ordered by how many regions they have."""
     ordered = sorted(tracks, key=lambda name: len(tracks[name]))
     names = [level for name in ordered if (level := known_level(name))]
     if len(set(names)) < len(ordered):
         names = [depth_name(depth) for depth in range(len(ordered))]
-    return {name: sorted(tracks[key], key=lambda span: span.start) for name, key in zip(names, ordered, strict=True)}
+    return dict(zip(names, ordered, strict=True))
+
+
+def _abutting(name: str, regions: list[tuple[float, float, Segment]]) -> Level:
+    starts, ends, segments = zip(*sorted(regions, key=itemgetter(0)), strict=True)
+    times = (*starts, ends[-1])
+    if starts[1:] != ends[:-1] or not {int, float}.issuperset(map(type, times)) or min(map(sub, ends, starts)) <= SNAP:
+        raise ValueError("the regions do not abut")
+    return Level(name, tuple(map(Boundary, map(float, times))), segments)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _segment(label: Any) -> Segment:
+    return Segment(words(label))
 
 
 def _texts(value: Any) -> list[str]:

@@ -12,6 +12,7 @@ from analysis.formats.levels import open_ends
 from analysis.formats.safe import local_name, safe_name, storable, unique_name
 from analysis.readings import HUMAN, Reading, SongReadings
 from analysis.structure import Level
+from analysis.wording import counted
 
 _LONGEST_NAME = 255
 
@@ -87,7 +88,7 @@ def losses(song: SongReadings, *, carried: Collection[str] = ()) -> list[str]:
 
 def tally(losses: Counter[str]) -> list[str]:
     """Losses, counted by song, as lines for a report."""
-    return [f"{what} ({count:,} song{'s' * (count != 1)})" for what, count in losses.most_common()]
+    return [f"{what} ({counted(count, 'song')})" for what, count in losses.most_common()]
 
 
 def xml_bytes(root: Element, doctype: str = "") -> bytes:

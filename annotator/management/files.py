@@ -14,6 +14,7 @@ from analysis.formats import FORMATS, WRITABLE
 from analysis.formats.corpus import Corpus, read_corpus
 from analysis.formats.entries import Entry, Remark
 from analysis.formats.output import Written, tally
+from analysis.wording import counted
 from annotator.management.base import SongformCommand
 
 _SHOWN = 20
@@ -89,10 +90,6 @@ class FilesCommand(SongformCommand):
         self.stdout.write(f"Wrote {counted(count, 'song')} as {counted(files, 'file')} in {options['out']}")
         if losses:
             self.stdout.write(f"{options['format']} could not carry: {'; '.join(tally(losses))}")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

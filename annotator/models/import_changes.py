@@ -21,6 +21,7 @@ from annotator.models.import_folders import folder_name, other_person, parent, s
 UNNAMED = "unnamed"
 #: The provenance key that is false for work made after seeing another reading.
 INDEPENDENT = "independent"
+_SAID = attrgetter("label", "gap", "alternatives", "note", "attributes")
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ def _may_continue(annotation: Annotation, reading: Reading, path: str) -> bool:
 
 
 def _digest(level: Level) -> str:
-    return hashlib.blake2b(orjson.dumps(level), digest_size=10).hexdigest()
+    content = (level.times, list(map(_SAID, level.segments)))
+    return hashlib.blake2b(orjson.dumps(content), digest_size=10).hexdigest()
 
 
 def _news(annotation: Annotation, reading: Reading, digests: dict[str, str]) -> list[Level]:

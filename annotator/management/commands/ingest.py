@@ -10,7 +10,8 @@ from django.core.management.base import CommandParser
 from analysis.errors import InputError
 from analysis.formats.songs import short
 from analysis.release import is_release, zipped
-from annotator.management.files import FilesCommand, counted
+from analysis.wording import counted
+from annotator.management.files import FilesCommand
 
 if TYPE_CHECKING:
     from annotator.models import Project

@@ -11,7 +11,8 @@ from analysis.errors import InputError
 from analysis.formats.corpus import Corpus
 from analysis.lint import CHECKS, Finding, lint
 from analysis.readings import SongReadings
-from annotator.management.files import FilesCommand, counted
+from analysis.wording import counted
+from annotator.management.files import FilesCommand
 
 
 class Command(FilesCommand):

@@ -1,12 +1,13 @@
 """Files as people type them, and as spreadsheets and scripts save them."""
 
+import json
 import unicodedata
 
 import pytest
 
 from analysis.errors import InputError
 from analysis.formats.corpus import read_corpus
-from tests.analysis.formats.samples import SAMPLES, lab, load, spans
+from tests.analysis.formats.samples import SAMPLES, lab, load, regions, spans
 
 FORM = [(0, 15, "Intro"), (15, 45, "Verse 1"), (45, 90, "Chorus")]
 SAME = {
@@ -112,3 +113,10 @@ def test_folders_and_suffixes_name_levels_and_annotators(tmp_path, names, readin
 def test_a_spreadsheet_that_is_not_read_is_named(tmp_path):
     (skipped,) = corpus_of(tmp_path, ["tune.lab", "old.xls", "cover.jpg"]).skipped
     assert str(skipped).endswith("old.xls: this kind of file is not read; save it as .xlsx or .csv")
+
+
+@pytest.mark.parametrize("start", [8.5, 8.501, 9, "8.5"])
+def test_label_studio_regions_read_alike_whether_or_not_they_need_a_repair(start):
+    rows = [(start, 100, " verse"), (0, 8.5, "intro")]
+    loaded = load(json.dumps({"data": {}, "annotations": [{"result": regions(rows)}]}), "song.json")
+    assert spans(loaded) == [(0, 8.501 if start == 8.501 else 8.5, "intro"), (float(start), 100, "verse")]
