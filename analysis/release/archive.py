@@ -213,10 +213,13 @@ def zipped(folder: Path) -> IO[bytes] | None:
     root = inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
     if not ((root / MANIFEST).is_file() and (root / SONGS).is_file()):
         return None
-    with _readable():
-        manifest = orjson.loads((root / MANIFEST).read_bytes())
-        stem = About.from_dict(manifest["release"]).stem
-        listed = dict.fromkeys([*manifest["sha256"], MANIFEST])
+    try:
+        with _readable():
+            manifest = orjson.loads((root / MANIFEST).read_bytes())
+            stem = About.from_dict(manifest["release"]).stem
+            listed = dict.fromkeys([*map(str, manifest["sha256"]), MANIFEST])
+    except InputError as error:
+        raise InputError(f"{root / MANIFEST}: {error}") from None
     present = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if not path.is_symlink()}
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with ZipFile(file, "w") as target:
