@@ -20,7 +20,8 @@ from django.shortcuts import get_object_or_404
 from annotator.models import Annotation, Exposure, Job, Kind, Membership, Project, Revision, Role, Song
 from annotator.models.annotations import AnnotationQuerySet
 from annotator.models.assignments import Assignment, AssignmentQuerySet
-from annotator.models.campaigns import Campaign, Entry, Source, Use
+from annotator.models.campaign_terms import Source
+from annotator.models.campaigns import Campaign, Entry, Use
 from annotator.models.compiled import compiled
 from annotator.models.participants import Participant
 from annotator.models.releases import Release
@@ -98,9 +99,11 @@ def song(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Song
 
 
 def _under_study(user: Visitor, **condition: bool) -> QuerySet[Entry]:
-    """The songs of the open campaigns that the member takes part in, under `condition` if one is given."""
-    taking_part = Participant.objects.filter(member__user=user, campaign__is_open=True, **condition)
-    return Entry.objects.filter(campaign__in=taking_part.values("campaign"), use=Use.WORK)
+    """The songs of the member's open campaigns, and any that they have yet to finish for a closed one."""
+    taking_part = Participant.objects.filter(member__user=user, **condition)
+    running = Q(campaign__in=taking_part.filter(campaign__is_open=True).values("campaign"), use=Use.WORK)
+    unfinished = Assignment.objects.filter(participant__in=taking_part).waiting()
+    return Entry.objects.filter(running | Q(pk__in=unfinished.values("entry")))
 
 
 def aids(user: Visitor, song: Song) -> Aids:
@@ -111,7 +114,7 @@ def aids(user: Visitor, song: Song) -> Aids:
         studies = member.participations.filter(assignments__in=Assignment.objects.filter(entry__song=song).waiting())
     else:
         studies = member.participations.filter(campaign__in=_under_study(user).filter(song=song).values("campaign"))
-    conditions = list(studies.filter(campaign__is_open=True).values_list("proposal", "waveform", "snapping"))
+    conditions = list(studies.values_list("proposal", "waveform", "snapping"))
     if not conditions:
         return Aids(proposals=reader or song.project.show_proposals, peers=reader or song.project.show_peers)
     proposals, waveform, snapping = map(all, zip(*conditions, strict=True))
@@ -137,11 +140,11 @@ def annotations(user: Visitor) -> AnnotationQuerySet:
 def _shown_to_annotator(user: Visitor, projects: list[Project]) -> Q:
     studied = Q(song__in=_under_study(user).values("song"))
     blind = Q(song__in=_under_study(user, proposal=False).values("song"))
-    # An algorithm's grouping of someone's boundaries shows that person's work.
-    proposal = Q(kind=Kind.ALGORITHM) & ~Q(provenance__has_key="boundaries_of")
     proposals = (studied | Q(song__project__in=[p for p in projects if p.show_proposals])) & ~blind
     peers = Q(song__project__in=[p for p in projects if p.show_peers]) & ~studied
-    return (proposal & proposals) | (~proposal & peers)
+    # An algorithm's grouping of someone's boundaries is both a proposal and that person's work.
+    machine, alone = Q(kind=Kind.ALGORITHM), ~Q(provenance__has_key="boundaries_of")
+    return (machine & proposals & (alone | peers)) | (~machine & peers)
 
 
 def annotation(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Annotation:
@@ -214,10 +217,10 @@ def readings(user: Visitor, song: Song, *, kind: str | None = None) -> list[Anno
 
 
 def jobs(user: Visitor) -> QuerySet[Job]:
-    """Curators see their projects' jobs; other members see those that they started."""
+    """Curators see their projects' jobs, and viewers those that they started. A result may tell of others' work."""
     if not user.is_authenticated:
         return Job.objects.none()
-    own = Q(created_by=user) & (Q(project=None) | Q(project__in=memberships(user).values("project")))
+    own = Q(created_by=user) & (Q(project=None) | Q(project__in=memberships(user, READERS).values("project")))
     return Job.objects.filter(own | Q(project__in=memberships(user, CURATORS).values("project")))
 
 
@@ -245,7 +248,7 @@ def campaigns(user: Visitor, roles: Collection[str] = CURATORS) -> QuerySet[Camp
 
 
 def campaign(user: Visitor, pk: int | str, roles: Collection[str] = CURATORS) -> Campaign:
-    """Curators follow a campaign. Its terms, its links and its participants' platform ids are for `OWNERS`."""
+    """Curators follow a campaign. Its codes, its links and its participants' platform ids are for `OWNERS`."""
     found = get_object_or_404(campaigns(user).select_related("project"), pk=pk)
     if roles != CURATORS:
         membership(user, found.project, roles)

@@ -13,7 +13,8 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from analysis.errors import InputError
-from annotator.models.campaigns import Campaign, CampaignLink, Source
+from annotator.models.campaign_terms import Source
+from annotator.models.campaigns import Campaign, CampaignLink
 from annotator.models.participants import MAX_ID, Arrival
 
 if TYPE_CHECKING:
@@ -108,9 +109,14 @@ PROVIDERS: dict[str, Provider] = {
 }
 
 
+def public_address(path: str, request: HttpRequest) -> str:
+    """For sending to someone else: the organiser may be using a loopback address."""
+    return (settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")) + path
+
+
 def entry_address(link: CampaignLink, request: HttpRequest) -> str:
     """A link as it is pasted into the platform."""
-    address = (settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")) + link.get_absolute_url()
+    address = public_address(link.get_absolute_url(), request)
     query = PROVIDERS[link.campaign.source].query(link.campaign)
     return f"{address}?{query}" if query else address
 

@@ -23,11 +23,17 @@ from annotator.campaign_forms import TERMS
 from annotator.models import Song
 from annotator.models.assignments import Assignment, settle, with_room
 from annotator.models.campaign_results import FILES, Results
-from annotator.models.campaigns import FACTORS, Campaign, CampaignLink, Entry, Use
+from annotator.models.campaign_terms import FACTORS
+from annotator.models.campaigns import Campaign, CampaignLink, Entry, Use
 from annotator.models.participants import Decision, Participant
+
+#: Whoever knows these can claim payment or credit.
+_FOR_OWNERS = ("completion_code", "return_code", "return_url")
 
 
 class CampaignSerializer(serializers.ModelSerializer):
+    """Codes and the return address are shown only to owners."""
+
     project = serializers.SlugField(source="project.slug", read_only=True)
 
     class Meta:
@@ -43,6 +49,10 @@ class CampaignSerializer(serializers.ModelSerializer):
         except ValidationError as error:
             raise serializers.ValidationError(error.message_dict) from error
         return data
+
+    def to_representation(self, campaign: Campaign) -> dict[str, Any]:
+        hidden = () if campaign.project_id in self.context["owned"] else _FOR_OWNERS
+        return {name: value for name, value in super().to_representation(campaign).items() if name not in hidden}
 
 
 class NewCampaignSerializer(CampaignSerializer):
@@ -139,6 +149,10 @@ class CampaignViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.U
     def get_queryset(self) -> QuerySet[Campaign]:
         return access.campaigns(self.request.user).select_related("project")
 
+    def get_serializer_context(self) -> dict[str, Any]:
+        owned = access.memberships(self.request.user, access.OWNERS).values_list("project", flat=True)
+        return {**super().get_serializer_context(), "owned": set(owned)}
+
     def get_object(self) -> Campaign:
         roles = access.CURATORS if self.request.method in SAFE_METHODS else access.OWNERS
         return access.campaign(self.request.user, self.kwargs["pk"], roles)
@@ -148,7 +162,7 @@ class CampaignViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.U
         terms = validated(NewCampaignSerializer, request)
         project, all_songs = access.project(request.user, terms.pop("project"), access.OWNERS), terms.pop("all_songs")
         campaign = Campaign(project=project, **terms).start(by=self.request.user, all_songs=all_songs)
-        return Response(CampaignSerializer(campaign).data, status=201)
+        return Response(self.get_serializer(campaign).data, status=201)
 
     def perform_update(self, serializer: Any) -> None:
         for name, value in serializer.validated_data.items():

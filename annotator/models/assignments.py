@@ -24,7 +24,8 @@ from analysis.structure import Structure
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, Exposure, Kind, Revision
-from annotator.models.campaigns import Campaign, Entry, Source, Use
+from annotator.models.campaign_terms import Source
+from annotator.models.campaigns import Campaign, Entry, Use
 from annotator.models.participants import Participant
 from annotator.models.projects import Membership, Role
 from annotator.models.proposals import proposal_of
@@ -206,7 +207,7 @@ def _choose(participant: Participant) -> Entry | None:
     left, gold_left = campaign.quota - len(uses), campaign.gold_each - uses.count(Use.GOLD)
     if left <= 0:
         return None
-    gold = list(_unheard(participant, campaign.songs(Use.GOLD)).order_by("?")[: max(gold_left, 0)])
+    gold = list(_unheard(participant, campaign.songs(Use.GOLD)).order_by("?")[:gold_left]) if gold_left > 0 else []
     seen = Exists(Exposure.objects.filter(user=participant.member.user_id, song=OuterRef("song")))
     work = _unheard(participant, open_entries(campaign)).order_by(seen, F("room").desc(), "?").first()
     if work is None:

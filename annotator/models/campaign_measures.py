@@ -18,7 +18,8 @@ from analysis.study.agreement import MAX_PEERS, song_agreement
 from analysis.study.statistics import mean
 from annotator.models.annotations import Kind, Revision
 from annotator.models.assignments import Assignment
-from annotator.models.campaigns import FACTORS, Campaign, Use
+from annotator.models.campaign_terms import FACTORS
+from annotator.models.campaigns import Campaign, Use
 
 _BATCH = 200
 

@@ -19,7 +19,8 @@ from analysis.study.conditions import Observation, contrast
 from analysis.study.statistics import bootstrap, mean
 from annotator.models.assignments import settle, with_room
 from annotator.models.campaign_measures import Work, measure, pass_marks, pending, submitted_work
-from annotator.models.campaigns import FACTORS, Campaign, Use
+from annotator.models.campaign_terms import FACTORS
+from annotator.models.campaigns import Campaign, Use
 from annotator.models.jobs import Job, Queue
 from annotator.models.participants import Decision, Participant
 
@@ -129,7 +130,7 @@ class Results:
         songs = list(with_room(campaign, campaign.songs(Use.WORK)).values_list("wanted", "done", "filled", "agreement"))
         wanted, done = sum(song[0] for song in songs), sum(min(song[:2]) for song in songs)
         free = [max(wanted - filled, 0) for wanted, _, filled, _ in songs]
-        each = campaign.quota - min(campaign.gold_each, campaign.songs(Use.GOLD).count())
+        each = campaign.quota - campaign.gold_given
         seconds = [work.seconds for work in self.work if not work.excluded]
         return {
             "songs": len(songs),

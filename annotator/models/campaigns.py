@@ -1,4 +1,4 @@
-"""Campaigns: their terms, their songs and the links that people join by."""
+"""Campaigns: what they ask before the first song, their songs, and the links that people join by."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator, URLValidator
 from django.db import models, transaction
 from django.db.models import Case, F, Q, When
 from django.urls import reverse
@@ -18,13 +17,12 @@ from analysis.errors import InputError
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, AnnotationQuerySet, Kind
+from annotator.models.campaign_terms import FACTORS, Terms
 from annotator.models.projects import Membership, Project
+from annotator.models.reviews import RETURNED
 from annotator.models.songs import AudioState, Song
 
-#: The aids that a study can give, withhold, or assign at random.
-FACTORS = ("proposal", "waveform", "snapping")
 MAX_QUESTIONS, MAX_CHOICES, MAX_QUESTION = 30, 30, 300
-USUAL_SONGS, NO_LIMIT = 8, 1_000_000
 
 DEFAULT_CONSENT = (
     "You will listen to songs and mark where their parts begin. We store your marks, your answers to any questions, "
@@ -33,19 +31,6 @@ DEFAULT_CONSENT = (
     "Your marks may be published under a random pseudonym. Taking part is voluntary: you can stop at any time, and "
     "you can withdraw your data from the study’s page."
 )
-
-
-class Source(models.TextChoices):
-    LINK = "link", "Anyone with the link"
-    PROLIFIC = "prolific", "Prolific"
-    GENERIC = "generic", "Another platform"
-    TEAM = "team", "The project’s members"
-
-
-class Switch(models.TextChoices):
-    OFF = "off", "Nobody"
-    ON = "on", "Everyone"
-    RANDOM = "random", "Half, at random"
 
 
 class Use(models.TextChoices):
@@ -78,52 +63,12 @@ def validate_questions(questions: Any) -> None:
         raise ValidationError("A question is given twice.")
 
 
-def _between(least: float, most: float) -> list[Any]:
-    return [MinValueValidator(least), MaxValueValidator(most)]
-
-
-def _word(title: str, help_text: str, default: str = "") -> models.CharField:
-    plain = RegexValidator(r"\A[\w.-]*\Z", "Use only letters, digits, full stops, hyphens and underscores.")
-    return models.CharField(title, max_length=64, blank=True, default=default, validators=[plain], help_text=help_text)
-
-
-class Campaign(models.Model):
+class Campaign(Terms):
     """A request for several independent annotations of each of some songs."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="campaigns")
     name = models.CharField(max_length=200, help_text="Participants see it.")
-    source = models.CharField("Who takes part", max_length=10, choices=Source, default=Source.LINK)
     is_open = models.BooleanField(default=True, help_text="A closed campaign admits nobody and hands out no songs.")
-
-    per_song = models.PositiveIntegerField("Annotations of each song", default=3, validators=_between(1, 1000))
-    most_per_song = models.PositiveIntegerField(
-        "Where they disagree, up to",
-        null=True,
-        blank=True,
-        validators=_between(2, 1000),
-        help_text="Leave empty to ask for no more.",
-    )
-    agreement_goal = models.FloatField(
-        "Disagreeing means under", default=0.6, validators=_between(0, 1), help_text="Agreement, from 0 to 1."
-    )
-    songs_each = models.PositiveIntegerField(
-        "Songs for each person",
-        null=True,
-        blank=True,
-        validators=_between(1, NO_LIMIT),
-        help_text=f"At most. Empty means {USUAL_SONGS}, or no limit for members.",
-    )
-    gold_each = models.PositiveIntegerField(
-        "Gold songs among them", default=3, validators=_between(0, 100), help_text="If the campaign has that many."
-    )
-    lease_minutes = models.PositiveIntegerField(
-        "Minutes a song is held", default=60, validators=_between(1, 525_600), help_text="After the last edit."
-    )
-    crowd = models.BooleanField("Use the simple editor: four large controls, one level", default=True)
-
-    proposal = models.CharField("Shown the engine’s proposal", max_length=6, choices=Switch, default=Switch.OFF)
-    waveform = models.CharField("Shown the waveform", max_length=6, choices=Switch, default=Switch.ON)
-    snapping = models.CharField("Given snapping to the beat", max_length=6, choices=Switch, default=Switch.ON)
 
     consent = models.TextField(
         "Consent text",
@@ -132,23 +77,6 @@ class Campaign(models.Model):
         help_text="Add who you are and how to reach you. Each change makes a new version.",
     )
     questions = models.JSONField(default=list, blank=True, validators=[validate_questions])
-
-    id_parameter = _word("Id parameter", "The name under which the platform puts a person’s id in the link.", "id")
-    session_parameter = _word("Session parameter", "If the platform sends one, people can resume on any device.")
-    study_id = _word("Prolific study id", "If given, arrivals from any other study are refused.")
-    secured = models.BooleanField("Require Prolific’s secured URL", default=False)
-    completion_code = _word("Completion code", "Prolific gives you one. Otherwise, leave empty for a code per person.")
-    return_code = _word("Code for leaving early", "Optional: for people who decline, or who find no song left.")
-    return_url = models.CharField(
-        "Return address",
-        max_length=1000,
-        blank=True,
-        validators=[URLValidator(["https", "http"])],
-        help_text="Optional: where people go when they finish. {id} and {code} are filled in.",
-    )
-    bonus_per_song = models.DecimalField(
-        max_digits=6, decimal_places=2, default=0, validators=[MinValueValidator(0)], help_text="For the payment file."
-    )
 
     withdrawals = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -163,19 +91,6 @@ class Campaign(models.Model):
         return reverse("campaign", args=[self.project.slug, self.pk])
 
     @property
-    def for_team(self) -> bool:
-        return self.source == Source.TEAM
-
-    @property
-    def quota(self) -> int:
-        """The most songs that one person does, gold songs included."""
-        return self.songs_each or (NO_LIMIT if self.for_team else USUAL_SONGS)
-
-    @property
-    def randomised(self) -> list[str]:
-        return [factor for factor in FACTORS if getattr(self, factor) == Switch.RANDOM]
-
-    @property
     def fixed_terms(self) -> tuple[str, ...]:
         """The fields that cannot change any more, because people have joined under them."""
         return ("source", *FACTORS) if self.pk and self.participants.exists() else ()
@@ -183,18 +98,8 @@ class Campaign(models.Model):
     def clean(self) -> None:
         stored = Campaign.objects.filter(pk=self.pk).first()
         changed = [name for name in self.fixed_terms if getattr(self, name) != getattr(stored, name)]
-        errors = dict.fromkeys(changed, "People have joined, so this cannot change; start another campaign.")
-        if self.most_per_song and not 2 <= self.per_song < self.most_per_song:
-            errors["most_per_song"] = "Ask for at least two annotations at first, and for more than that here."
-        if not self.for_team and (self.gold_each == 1 or self.gold_each >= self.quota):
-            errors["gold_each"] = "Give none, or at least two and fewer than each person’s songs."
-        if self.source == Source.PROLIFIC and not self.completion_code:
-            errors["completion_code"] = "Copy the completion code from your Prolific study."
-        if self.source == Source.PROLIFIC and self.secured and not self.study_id:
-            errors["study_id"] = "Give the study’s id: Prolific signs the links of other people’s studies too."
-        if self.source == Source.GENERIC and not self.id_parameter:
-            errors["id_parameter"] = "Name the parameter that holds a person’s id."
-        if errors:
+        fixed = dict.fromkeys(changed, "People have joined, so this cannot change; start another campaign.")
+        if errors := fixed | self.clashes():
             raise ValidationError(errors)
 
     @transaction.atomic
@@ -238,16 +143,25 @@ class Campaign(models.Model):
         return entries if self.for_team else entries.filter(song__audio__state=AudioState.READY)
 
     @property
+    def gold_given(self) -> int:
+        return min(self.gold_each, self.songs(Use.GOLD).count())
+
+    @property
+    def most_songs(self) -> int:
+        """What a participant is told to expect: the quota, or all the songs if there are fewer."""
+        return min(self.quota, self.songs(Use.WORK).count() + self.gold_given)
+
+    @property
     def wanted(self) -> Case:
         """How many annotations an entry should have: one more at a time while those that it has disagree."""
         unsettled = Q(done__gte=self.per_song, done__lt=self.most_per_song or 0, agreement__lt=self.agreement_goal)
         return Case(When(unsettled, then=F("done") + 1), default=self.per_song, output_field=models.IntegerField())
 
     def references(self) -> AnnotationQuerySet:
-        """What gold and practice songs are scored against: neither an algorithm's work nor any participant's."""
+        """What gold and practice songs are scored against: no algorithm's or participant's work, and none returned."""
         crowd = Membership.objects.filter(project=self.project_id, assigned_only=True).values("user")
         readings = Annotation.objects.counted().filter(song__project=self.project_id)
-        return readings.exclude(kind=Kind.ALGORITHM).exclude(author__in=crowd)
+        return readings.exclude(kind=Kind.ALGORITHM).exclude(author__in=crowd).exclude(RETURNED)
 
     @transaction.atomic
     def use_songs(self, songs: Collection[Song], use: str, *, by: User | None) -> None:

@@ -17,10 +17,12 @@ from analysis.errors import InputError
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation
-from annotator.models.campaigns import FACTORS, Campaign, CampaignLink, Consent, Switch
-from annotator.models.consensus import Consensus
+from annotator.models.campaign_terms import FACTORS, Switch
+from annotator.models.campaigns import Campaign, CampaignLink, Consent
+from annotator.models.consensus import WITHDRAWN, Consensus
 from annotator.models.projects import Membership, Role
 from annotator.models.releases import Release
+from annotator.models.repairs import Health
 from annotator.models.reports import Report
 from annotator.models.songs import Song
 
@@ -106,6 +108,10 @@ class Participant(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("participant", args=[self.campaign.project.slug, self.campaign_id, self.pk])
+
+    @property
+    def resume_path(self) -> str:
+        return reverse("resume", args=[self.key])
 
     @classmethod
     def returning(cls, campaign: Campaign, arrival: Arrival) -> Participant | None:
@@ -210,13 +216,20 @@ class Participant(models.Model):
         campaign, user = self.campaign, self.member.user
         campaign.lock()
         songs = list(user.annotations.values_list("song", flat=True))
-        Report.objects.forget(campaign.project, str(self))
-        Consensus.forget(str(self), songs)
-        Release.note_withdrawal(campaign.project, str(self))
-        campaign.project.runs.filter(boundaries_of=str(self)).delete()
+        self._forget_elsewhere(songs)
         Annotation.objects.filter(Q(author=user) | Q(provenance__boundaries_of=str(self)), song__in=songs).delete()
         campaign.project.activity.filter(Q(actor=user) | Q(text__contains=str(self))).delete()
         user.delete()
         Song.with_deleted.filter(pk__in=songs).readings_changed()
         Campaign.objects.filter(pk=campaign.pk).update(withdrawals=F("withdrawals") + 1)
         Activity.record(campaign.project, None, f"deleted a withdrawn participant’s data from “{campaign}”")
+
+    def _forget_elsewhere(self, songs: list[int]) -> None:
+        """Whatever quotes the person's work or pseudonym without a key to them."""
+        project, name = self.campaign.project, str(self)
+        Report.objects.forget(project, name)
+        Consensus.forget(name, songs)
+        Release.note_withdrawal(project, name)
+        Health.objects.filter(project=project).delete()
+        project.runs.filter(boundaries_of=name).delete()
+        project.repairs.filter(annotator=name).update(annotator=WITHDRAWN)

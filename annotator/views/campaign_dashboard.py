@@ -1,11 +1,11 @@
 """Following a campaign: the dashboard, the conditions compared, and one participant's record."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -66,6 +66,7 @@ def dashboard(request: Request, slug: str, pk: int) -> HttpResponse:
         "advice": _advice(campaign),
         "page": page_of(request, _matching(results.records, request.GET.get("q", ""), owner=owner), size=25),
         "links": [(link, providers.entry_address(link, request)) for link in campaign.links.all() if owner],
+        "local": urlsplit(providers.public_address("/", request)).hostname in ("localhost", "127.0.0.1", "::1"),
         "link_form": LinkForm(),
         "files": {name: file for name, file in FILES.items() if owner or not file.identifies},
     }
@@ -95,7 +96,7 @@ def participant(request: Request, slug: str, pk: int, person: int) -> HttpRespon
         "campaign": campaign,
         "person": found,
         "record": Record.of(found),
-        "personal_link": request.build_absolute_uri(reverse("resume", args=[found.key])),
+        "personal_link": providers.public_address(found.resume_path, request),
     }
     return render(request, "campaigns/participant.html", context)
 

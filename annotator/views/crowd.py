@@ -29,7 +29,7 @@ def _page(request: HttpRequest, name: str, participant: Participant, **context: 
     common = {
         "participant": participant,
         "campaign": participant.campaign,
-        "personal_link": request.build_absolute_uri(reverse("resume", args=[participant.key])),
+        "personal_link": providers.public_address(participant.resume_path, request),
         "practised": participant.assignments.filter(practice=True).submitted().exists(),
     }
     return render(request, f"crowd/{name}.html", common | context)
@@ -51,6 +51,7 @@ def study(request: HttpRequest, pk: int) -> HttpResponse:
         "home",
         participant,
         done=participant.assignments.filter(practice=False).submitted().count(),
+        most=campaign.most_songs,
         waiting=participant.assignments.waiting().first(),
         practice_next=not participant.assignments.exists() and campaign.songs(Use.PRACTICE).exists(),
     )

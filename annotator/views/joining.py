@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from analysis.errors import InputError
 from annotator import access, providers
 from annotator.models.assignments import has_room
-from annotator.models.campaigns import Campaign, CampaignLink
+from annotator.models.campaigns import Campaign, CampaignLink, Use
 from annotator.models.participants import Arrival, Participant
 
 #: Attempts to join one campaign from one address: enough for a lecture hall that starts at once.
@@ -102,8 +102,13 @@ def _admit(request: HttpRequest, link: CampaignLink, arrival: Arrival) -> HttpRe
     if request.POST.get("version") == str(consent.version):
         _attempts(request, campaign, 1)
         return _enter(request, Participant.join(link, arrival, consent))
-    context = {"campaign": campaign, "consent": consent, "ticket": signing.dumps(arrival, salt=link.secret)}
-    return render(request, "crowd/consent.html", {**context, "link": link, "changed": request.method == "POST"})
+    context: dict[str, Any] = {
+        "campaign": campaign,
+        "consent": consent,
+        "ticket": signing.dumps(arrival, salt=link.secret),
+    }
+    context |= {"link": link, "changed": request.method == "POST", "practice": campaign.songs(Use.PRACTICE).exists()}
+    return render(request, "crowd/consent.html", context)
 
 
 @participant_page

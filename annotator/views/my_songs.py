@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from annotator import access
 from annotator.models.assignments import Assignment
-from annotator.models.campaigns import Source
+from annotator.models.campaign_terms import Source
 from annotator.views.base import Request, page_of
 
 

@@ -1,57 +1,53 @@
 """What participants can reach and see, where platform ids go, and what withdrawal leaves."""
 
 import re
-from copy import deepcopy
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
+from django.http import Http404
 from django.urls import reverse
+from django.urls.converters import IntConverter
 
 from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
 from annotator import access
-from annotator.models import Annotation, Exposure, Project
+from annotator.models import Annotation, Exposure, Job, Project, Queue
 from annotator.models.assignments import Assignment
 from annotator.models.campaign_results import FILES, Results
 from annotator.models.campaigns import Use
+from annotator.models.repairs import Health, Repair
 from annotator.tasks.runner import run_queued
-from tests.annotator.roles.table import EVERYONE, LOGGED_IN
-from tests.annotator.test_roles import ROWS, refused
+from annotator.urls import AREAS
+from tests.annotator.roles.table import EVERYONE, NOBODY
+from tests.annotator.trying import ROWS
 from tests.campaigning import EXPERT, PROPOSAL, Visitor, add_songs, finish, joined, start
 from tests.world import client_for, form
 
 PLATFORM_ID = "5fa1b2c3d4e5f60718293a4b"
 
 
-def test_a_participant_reaches_no_url_that_a_stranger_cannot(world):
-    """The rows are about `world.song`, which the participant has been assigned, and about other people's tasks."""
-    campaign = start(world, 0, proposal="on")
-    world.song.audio = add_songs(world, 1)[0].audio
-    world.song.save()
-    campaign.use_songs([world.song], Use.WORK, by=world.owner)
+def test_a_participant_is_asked_to_log_in_wherever_an_account_is_needed(world):
+    """That happens before any look-up, so the ids need not exist. Rows open to nobody are the participants' own."""
+    visitor = Visitor(start(world, 1)).join()
+    song = Assignment.objects.get(pk=visitor.next()).entry.song_id
+    converters = {each.name: each.pattern.converters for area in AREAS for each in (*area.pages, *area.api)}
+    for row in (row for row in ROWS if row.allowed not in (EVERYONE, NOBODY)):
+        parts = {
+            name: song if isinstance(kind, IntConverter) else "test" for name, kind in converters[row.name].items()
+        }
+        response = visitor.client.generic(row.method, reverse(row.name, kwargs=parts))
+        assert response.status_code == 401 or response.get("Location", "").startswith("/login/?"), row
+    assert visitor.home().status_code == 200
+
+
+def test_a_participants_account_would_be_a_member_of_nothing_if_it_were_logged_in(world):
     Project.objects.update(show_peers=True, show_proposals=True)
-    visitor = Visitor(campaign).join()
-    assert visitor.next()
-    world.actor = visitor.participant.member.user
-    # Their account is never logged in. If it were, it would still be a member of nothing.
-    clients = {EVERYONE: visitor.client, LOGGED_IN: client_for(world.actor)}
-    cookies = {open_to: deepcopy(client.cookies) for open_to, client in clients.items()}
-    for row in (row for row in ROWS if row.allowed != EVERYONE):
-        with transaction.atomic():
-            url, data = reverse(row.name, args=row.args(world)), row.data(world)
-            as_json = url.startswith("/api/") and not any(hasattr(value, "read") for value in data.values())
-            for open_to, client in clients.items():
-                for upload in (value for value in data.values() if hasattr(value, "seek")):
-                    upload.seek(0)
-                client.cookies = deepcopy(cookies[open_to])
-                options = {} if row.method in ("GET", "HEAD") else {"format": "json" if as_json else "multipart"}
-                response = getattr(client, row.method.lower())(url, data, **options)
-                assert refused(response) or row.allowed == open_to, row
-                assert response.streaming or world.song.title.encode() not in response.content, row
-            transaction.set_rollback(True)
-    for open_to, client in clients.items():
-        client.cookies = cookies[open_to]
-    assert visitor.home().status_code == clients[LOGGED_IN].get(reverse("api-me")).status_code == 200
+    assignment = Assignment.lease(joined(start(world, 1)))
+    user, song = assignment.participant.member.user, assignment.entry.song_id
+    assert not any(find(user) for find in (access.projects, access.songs, access.annotations, access.assignments))
+    for fetch, key in (access.project, "test"), (access.song, song), (access.editable, assignment.annotation_id):
+        with pytest.raises(Http404):
+            fetch(user, key)
 
 
 def test_a_participant_cannot_open_anothers_task(world):
@@ -93,7 +89,7 @@ def test_the_server_enforces_a_participants_conditions(world, given):
 
 
 @pytest.mark.parametrize("given", ["on", "off"])
-def test_a_members_conditions_override_the_project_until_the_campaign_closes(world, given):
+def test_a_members_conditions_override_the_project_until_it_closes_and_their_song_is_done(world, given):
     on = given == "on"
     Project.objects.update(show_proposals=not on, show_peers=True)
     (song,) = add_songs(world, 1, reference=EXPERT)
@@ -111,6 +107,8 @@ def test_a_members_conditions_override_the_project_until_the_campaign_closes(wor
     assert world.peer_work in access.annotations(world.annotator)
     campaign.is_open = False
     campaign.store(by=world.owner)
+    assert (shown(), access.aids(world.annotator, song).waveform) == ({"engine"} if on else set(), on)
+    Assignment.objects.get().give_back()
     assert shown() == ({"Expert 1"} if on else {"Expert 1", "engine"})
 
 
@@ -123,12 +121,28 @@ def test_a_curator_is_bound_only_until_they_submit(world):
     assert access.aids(world.curator, song).waveform
 
 
-def test_a_grouping_of_someones_boundaries_is_their_work_and_no_proposal(world):
+def test_a_grouping_of_someones_boundaries_is_both_their_work_and_a_proposal(world):
     Project.objects.update(show_proposals=True)
     derived = Annotation.store(world.song, Reading(form(), "grouped", ALGORITHM, {"boundaries_of": "someone"}))
     assert list(access.annotations(world.annotator)) == [world.proposal]
     Project.objects.update(show_peers=True, show_proposals=False)
-    assert list(access.annotations(world.annotator)) == [world.peer_work, derived]
+    assert list(access.annotations(world.annotator)) == [world.peer_work]
+    Project.objects.update(show_proposals=True)
+    assert list(access.annotations(world.annotator)) == [world.peer_work, world.proposal, derived]
+
+
+def test_a_curator_who_becomes_an_annotator_loses_the_results_of_their_jobs(world):
+    job = Job.enqueue("merge_songs", Queue.ANALYSIS, project=world.project, by=world.curator)
+    member = access.membership(world.curator, world.project)
+    for role, seen in ("viewer", [job]), ("annotator", []):
+        member.change_role(role, by=world.owner)
+        assert list(access.jobs(world.curator)) == seen
+
+
+def test_the_codes_that_earn_payment_are_for_owners(world):
+    campaign = start(world, 0, completion_code="PAY1", return_code="PAY2", return_url="https://example.org/PAY3")
+    for url in reverse("api-campaign-list"), reverse("api-campaign-detail", args=[campaign.pk]):
+        assert [client_for(user).get(url).text.count("PAY") for user in (world.owner, world.curator)] == [3, 0]
 
 
 def test_gold_and_ordinary_songs_look_the_same_to_a_participant(world):
@@ -195,6 +209,9 @@ def test_withdrawal_leaves_no_trace_of_the_person_and_reopens_their_songs(world)
     derived = Reading(form("AB", [0, 77.125, 200]), f"on {participant}", ALGORITHM, {"boundaries_of": str(participant)})
     Annotation.store(campaign.entries.first().song, derived)
     participant.decide("accepted", by=world.owner)
+    Repair.proposed(world.project, "nest", song=None, annotator=str(participant)).start(by=world.owner)
+    Project.objects.update(vocabulary={"sections": ["A", "B", "C"]})
+    assert "idiosyncratic" in str(Health.renew(Project.objects.get(slug="test")).findings)
     run_queued()
     client_for(world.owner).get(reverse("agreement", args=["test"]))
     run_queued()

@@ -14,6 +14,7 @@ from annotator.campaign_forms import CampaignForm
 from annotator.models import Annotation, campaign_results
 from annotator.models.campaign_results import Results
 from annotator.models.campaigns import Campaign, Use
+from annotator.models.reviews import Review
 from annotator.tasks.runner import run_queued
 from tests.campaigning import CARELESS, EXPERT, PROPOSAL, joined, start, work_through
 from tests.world import client_for
@@ -114,7 +115,7 @@ def test_claimed_time_is_no_more_than_the_server_saw(world):
     assert [flag.kind for flag in Results(campaign).records[0].flags] == ["time"]
 
 
-def test_gold_follows_the_references_but_never_a_participant_or_a_consensus_made_later(world):
+def test_gold_follows_the_references_but_never_a_participant_a_later_consensus_or_returned_work(world):
     campaign = start(world, 1, gold=2, songs_each=3)
     for _ in range(2):
         work_through(joined(campaign), CARELESS)
@@ -122,9 +123,20 @@ def test_gold_follows_the_references_but_never_a_participant_or_a_consensus_made
     for song in songs:
         Annotation.store(song, Reading(CARELESS, "consensus", CONSENSUS))
     assert all(record.gold < 0.1 for record in Results(campaign).records)
-    for song in songs:
-        world.submit(world.curator, song, CARELESS)
+    added = [world.submit(world.curator, song, CARELESS) for song in songs]
     assert [record.gold for record in Results(campaign).records] == [1, 1]
+    for reference in added:
+        Review.judge(reference, number=1, verdict="returned", by=world.owner, text="Listen again.")
+    assert all(record.gold < 0.1 for record in Results(campaign).records)
+
+
+def test_links_to_be_sent_have_the_public_address(world, settings):
+    person, client = joined(start(world, 0)), client_for(world.owner)
+    assert "SONGFORM_URL" in client.get(person.campaign.get_absolute_url(), HTTP_HOST="localhost").text
+    settings.PUBLIC_URL = "https://example.org"
+    page = client.get(person.campaign.get_absolute_url(), HTTP_HOST="localhost").text
+    assert ("https://example.org/join/" in page, "SONGFORM_URL" in page) == (True, False)
+    assert f"https://example.org/resume/{person.key}/" in client.get(person.get_absolute_url()).text
 
 
 def test_conditions_are_compared_on_time_agreement_and_pull(world):

@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from annotator import providers
 from annotator.models import User
-from annotator.models.campaigns import Source
+from annotator.models.campaign_terms import Source
 from annotator.models.participants import Participant
 from annotator.views import joining
 from tests.campaigning import Visitor, hidden, start
@@ -155,6 +155,15 @@ def test_the_completion_code_appears_only_once_the_work_is_stored(world):
     visitor.submit(last)
     assert "https://app.prolific.com/submissions/complete?cc=C0DE1234" in visitor.home().text
     assert visitor.next() is None
+
+
+def test_people_are_not_told_of_more_songs_than_there_are(world):
+    visitor = Visitor(start(world, 1, practice=True))
+    assert "at most 1 song, after one for practice," in visitor.arrive().text
+    visitor.join()
+    for _ in range(2):
+        visitor.submit(visitor.next())
+    assert ">Finish<" in visitor.home().text
 
 
 def test_someone_who_gets_no_song_gets_no_completion_code(world):
