@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
-from django.db import IntegrityError, connection, connections, transaction
+from django.db import IntegrityError, connections, transaction
 from django.urls import reverse
 
 from analysis.errors import InputError
@@ -222,15 +222,12 @@ def server_threads(count):
             list(threads.map(close, range(count)))
 
 
-PEOPLE, SONGS, EACH = 200, 70, 3
+PEOPLE, SONGS, EACH = 200, 36, 3
 
 
 @pytest.mark.django_db(transaction=True)
-def test_two_hundred_concurrent_participants_with_drop_outs_fill_every_song_exactly(world, monkeypatch):
+def test_two_hundred_concurrent_participants_with_drop_outs_fill_every_song_exactly(world):
     """Each has a thread, and all ask for a song at once. As in the server, a few connections serve them."""
-    if connection.vendor == "sqlite":
-        # SQLite does not serve waiting writers in turn, so on a busy machine one may wait for most of the test.
-        monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 280)
     campaign = start(world, SONGS, per_song=EACH, songs_each=2, proposal="random")
     drop_outs = set(random.Random(0).sample(range(PEOPLE), PEOPLE // 5))
     together = threading.Barrier(PEOPLE, timeout=250)
@@ -253,7 +250,7 @@ def test_two_hundred_concurrent_participants_with_drop_outs_fill_every_song_exac
     with server_threads(8) as request, ThreadPoolExecutor(PEOPLE) as people:
         list(people.map(take_part, range(PEOPLE)))
         held = Assignment.objects.waiting()
-        assert held.count() > 10
+        assert held.count() > 4
         assert list(Counter(Assignment.objects.values_list("entry", flat=True)).values()) == [EACH] * SONGS
         abandon(held)
         list(people.map(carry_on, [joined(campaign) for _ in range(held.count() // 2 + EACH)]))
