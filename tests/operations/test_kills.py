@@ -40,11 +40,13 @@ def kill_servers(lab, annotators, upload_next):
             action.result()
 
 
-def kill_workers(lab):
+def kill_workers(lab, upload_next):
     """Every fifth kill hits the supervisor. Some wait for one job to end, so as to land late in the next."""
     chance, supervisor, killed = random.Random(2), lab.start("worker", "--queue", "uploads"), [0]
     done = "SELECT count(*) FROM annotator_job WHERE kind = 'prepare_audio' AND state = 'done'"
     for number in range(WORKER_KILLS):
+        while len(lab.sql("SELECT id FROM annotator_job WHERE queue = 'uploads' AND state = 'queued'")) < 4:
+            upload_next()
         alive = "kind = 'prepare_audio' AND " + " AND ".join(f"worker NOT LIKE '%:{pid}'" for pid in killed)
         if number % 3 == 1:
             wait_for(lambda before=lab.sql(done): lab.sql(done) != before)  # noqa: B008
@@ -69,9 +71,7 @@ def test_nothing_acknowledged_is_lost_and_every_job_ends_once(lab, people):
 
     kill_servers(lab, annotators, upload_next)
     lab.serve("--no-worker")
-    while len(uploaded) < 3 * WORKER_KILLS:
-        upload_next()
-    kill_workers(lab)
+    kill_workers(lab, upload_next)
 
     for annotator in annotators:
         assert annotator.save().status in (200, 201)
