@@ -17,6 +17,7 @@ import av
 import numpy as np
 import soxr
 
+from analysis.audio import mp3
 from analysis.audio.peaks import peaks
 from analysis.audio.playback import AudioWriter
 from analysis.audio.truncation import has_audio_signature, is_cut_short
@@ -36,8 +37,6 @@ _BLOCK = 1 << 16
 #: Seconds that may be missing from the declared length: an encoder's padding, or a few damaged frames.
 _SLACK = 0.25
 _MAX_BAD_PACKETS = 20
-#: FFmpeg reads this as the MP3 header that states the number of frames. Without it the length is only a guess.
-_MP3_HEADERS = (b"Xing", b"Info", b"VBRI")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -142,7 +141,6 @@ class _Nameless:
 def _opened(file: IO[bytes]) -> Iterator[tuple[Any, Any, float]]:
     if is_cut_short(file):
         raise InputError(_CUT_SHORT)
-    counts_frames = _counts_mp3_frames(file)
     try:
         container: Any = av.open(_Nameless(file), "r", container_options=_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
@@ -152,20 +150,14 @@ def _opened(file: IO[bytes]) -> Iterator[tuple[Any, Any, float]]:
         if stream is None or stream.codec_context is None or not stream.rate or not stream.channels:
             raise InputError(_CUT_SHORT if has_audio_signature(file) and not container.streams.video else _NOT_AUDIO)
         declared = float((stream.duration or 0) * stream.time_base)
-        if container.format.name in ("wav", "w64", "ogg") or (container.format.name == "mp3" and not counts_frames):
+        uncounted = container.format.name == "mp3" and not mp3.counts_frames(file)
+        if uncounted and mp3.breaks_off(file):
+            raise InputError(_CUT_SHORT)
+        if uncounted or container.format.name in ("wav", "w64", "ogg"):
             declared = 0.0
         if declared > MAX_HOURS * 3600:
             raise InputError(_TOO_LONG)
         yield container, stream, declared
-
-
-def _counts_mp3_frames(file: IO[bytes]) -> bool:
-    head = file.read(10)
-    tag_size = sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:]))) if head[:3] == b"ID3" else 0
-    file.seek(tag_size)
-    first_frame = file.read(64)
-    file.seek(0)
-    return any(header in first_frame for header in _MP3_HEADERS)
 
 
 def _tag(value: str | None) -> str:

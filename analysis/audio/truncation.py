@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import IO, Literal
+from typing import IO
 
 _OGG_HEADER = 27
 _LONGEST_OGG_PAGE = _OGG_HEADER + 255 + 255 * 255
@@ -13,7 +13,7 @@ _SLACK = 4096
 
 
 def is_cut_short(file: IO[bytes]) -> bool:
-    """Whether a WAV, AIFF or Ogg file stops before its declared end. Leaves the file at its start."""
+    """Whether a WAV, Wave64, AIFF or Ogg file stops before its declared end. Leaves the file at its start."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     head = file.read(28)
@@ -36,10 +36,12 @@ def has_audio_signature(file: IO[bytes]) -> bool:
 def _declared_size(head: bytes) -> int:
     if head[:4] == b"RF64":
         return int.from_bytes(head[20:28], "little")
-    if head[8:12] not in (b"WAVE", b"AIFF", b"AIFC"):
+    if head[:4] == b"riff":
+        size = int.from_bytes(head[16:24], "little")
+    elif head[8:12] in (b"WAVE", b"AIFF", b"AIFC"):
+        size = int.from_bytes(head[4:8], "little" if head[:4] == b"RIFF" else "big")
+    else:
         return 0
-    order: Literal["little", "big"] = "little" if head[:4] == b"RIFF" else "big"
-    size = int.from_bytes(head[4:8], order)
     return size if size < _UNKNOWN_SIZE else 0
 
 

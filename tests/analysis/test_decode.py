@@ -46,13 +46,48 @@ def test_a_file_cut_short_is_refused_by_name(file):
         decode(file)
 
 
+def encoded(samples, rate, kind, codec, **options):
+    with av.open(file := io.BytesIO(), "w", kind, options=options) as container:
+        stream = container.add_stream(codec, rate, {"abr": "1"}, layout="mono", bit_rate=48_000)
+        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+        frame.rate = rate
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+def headerless_mp3(samples, rate=SAMPLE_RATE):
+    return encoded(samples, rate, "mp3", "libmp3lame", write_xing="0", id3v2_version="0")
+
+
+def test_a_wave64_file_cut_short_is_refused():
+    whole = encoded(music(), SAMPLE_RATE, "w64", "pcm_s16le")
+    assert len(decode(io.BytesIO(whole)).samples) == pytest.approx(len(music()), abs=4)
+    with pytest.raises(InputError, match="cut short"):
+        decode(io.BytesIO(whole[:-10_000]))
+
+
+@pytest.mark.parametrize("rate", [11_025, 22_050, 44_100, 48_000])
+@pytest.mark.parametrize("tags", [b"", 2 * (b"ID3\3\0\0\0\0\0\x14" + bytes(20))], ids=len)
+def test_an_mp3_without_a_header_that_breaks_off_is_refused(rate, tags):
+    whole = tags + headerless_mp3(music(), rate)
+    assert len(decode(io.BytesIO(whole)).samples)
+    for read in (decode, length):
+        with pytest.raises(InputError, match="cut short"):
+            read(io.BytesIO(whole[: len(whole) // 2]))
+
+
+def test_ordinary_rips_with_half_a_last_frame_are_read():
+    whole = headerless_mp3(music())
+    half = whole[: len(whole) // 2]
+    captured, tagged = half[100:], half + b"TAG".ljust(128, b"\0")
+    ending_in_silence = headerless_mp3(np.r_[music(), np.zeros(SAMPLE_RATE, np.float32)])[:-9]
+    for content in (captured, tagged, ending_in_silence, whole + bytes(300), whole + b"a tagger's note"):
+        assert decode(io.BytesIO(content)).duration > 1
+
+
 def test_a_variable_rate_mp3_without_a_header_is_read_to_its_end(tmp_path):
     samples = np.r_[np.zeros(3 * SAMPLE_RATE, np.float32), music()]
-    with av.open(tmp_path / "vbr.mp3", "w", options={"write_xing": "0"}) as container:
-        stream = container.add_stream("libmp3lame", SAMPLE_RATE, {"abr": "1"}, layout="mono", bit_rate=96_000)
-        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
-        frame.rate = SAMPLE_RATE
-        container.mux([*stream.encode(frame), *stream.encode(None)])
+    (tmp_path / "vbr.mp3").write_bytes(headerless_mp3(samples))
     recording = decode(tmp_path / "vbr.mp3", playback=tmp_path / "copy")
     assert recording.duration == pytest.approx(len(samples) / SAMPLE_RATE, abs=0.1)
     assert length(tmp_path / "vbr.mp3") == pytest.approx(recording.duration, abs=0.05)
