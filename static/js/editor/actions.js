@@ -173,8 +173,8 @@ export function actionGroups(editor) {
     { title: "View", bar: "transport", actions: viewing(editor) },
     { title: "Tap", bar: "tools", edits: true, actions: marking(editor) },
     { title: "Check", bar: "tools", actions: checking(editor) },
-    { title: "Label", bar: "tools", edits: true, actions: labelling(editor) },
     { title: "Repeats", bar: "tools", actions: repeating(editor) },
+    { title: "Label", bar: "tools", edits: true, actions: labelling(editor) },
     { title: "Proposal", bar: "tools", edits: true, actions: reviewing(editor) },
     { title: "General", actions: general(editor) },
   ];
