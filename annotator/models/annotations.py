@@ -19,6 +19,7 @@ from analysis.structure import Structure
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.compiled import compiled
+from annotator.models.fields import FastDecoder, FastEncoder
 from annotator.models.songs import MAX_TEXT, Song
 
 EMPTY = Structure()
@@ -234,7 +235,7 @@ class Revision(models.Model):
 
     annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions", db_index=False)
     number = models.PositiveIntegerField()
-    data = models.JSONField()
+    data = models.JSONField(encoder=FastEncoder, decoder=FastDecoder)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     message = models.CharField(max_length=MAX_TEXT, blank=True)
     created_at = models.DateTimeField(default=timezone.now)

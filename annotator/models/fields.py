@@ -1,0 +1,19 @@
+"""JSON columns through orjson, for the structures that imports and exports move by the thousand."""
+
+import json
+from typing import Any
+
+import orjson
+
+
+class FastEncoder(json.JSONEncoder):
+    def encode(self, value: Any) -> str:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+class FastDecoder(json.JSONDecoder):
+    def __init__(self) -> None:
+        """The standard scanner is not built: it would cost more than the decoding."""
+
+    def decode(self, text: str, *_: Any) -> Any:  # type: ignore[override]
+        return orjson.loads(text)
