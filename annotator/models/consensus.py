@@ -120,10 +120,10 @@ class Consensus(Annotation):
                 continue
             if consensus.name == NAMES["central"]:
                 copied = [one.data for one in theirs.filter(annotation__song=consensus.song_id)]
-                earlier = consensus.revisions.exclude(pk__in=(consensus.head_id, consensus.submitted_id))
-                earlier.filter(pk__in=[one.pk for one in earlier if one.data in copied]).delete()
+                copies = {one.pk for one in consensus.revisions.all() if one.data in copied}
+                consensus.revisions.filter(pk__in=copies - {consensus.head_id, consensus.submitted_id}).delete()
             # Revisions are otherwise insert-only, so this goes around their own queryset.
-            messages = models.QuerySet(Revision).filter(annotation=consensus, message__contains=person)
+            messages = models.QuerySet[Revision](Revision).filter(annotation=consensus, message__contains=person)
             messages.update(message=Replace("message", Value(person), Value("withdrawn")))
             if person in (used := consensus.inputs):
                 consensus.cite({WITHDRAWN if name == person else name: n for name, n in used.items()})
