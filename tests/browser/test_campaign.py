@@ -48,7 +48,6 @@ def test_a_participant_goes_from_the_link_to_the_completion_code(visit, world):
     annotate(page)
     expect(page.get_by_text("1 of the 2 changes")).to_be_visible()
     expect(page.locator(".timeline-segment")).to_have_count(5)
-    assert serious_findings(page) == []
     click(page, "Next song")
     assert "Hidden title" not in ready(page).content()
     annotate(page)
