@@ -15,5 +15,5 @@ class FastDecoder(json.JSONDecoder):
     def __init__(self) -> None:
         """The standard scanner is not built: it would cost more than the decoding."""
 
-    def decode(self, text: str, *_: Any) -> Any:  # type: ignore[override]
+    def decode(self, text: str, *_: Any) -> Any:
         return orjson.loads(text)
