@@ -1,16 +1,21 @@
-"""Clustering, and choosing the number of clusters. A result is one integer for each item. Randomness is seeded."""
+"""Clustering, and choosing the number of clusters. A result is one integer for each item. Randomness is seeded.
+
+scikit-learn takes over a second to import, so only the functions that use it load it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from analysis.descriptors import unit
 from analysis.similarity import euclidean
 
 _RESTARTS = 8
-_ITERATIONS = 50
+_DECIMALS = 5
 
 
 def one_hot(groups: np.ndarray, count: int = 0) -> np.ndarray:
@@ -22,30 +27,19 @@ def renumbered(groups: np.ndarray) -> np.ndarray:
 
 
 def kmeans(points: np.ndarray, count: int, *, seed: int = 0) -> np.ndarray:
-    """The best of several k-means++ runs, which advance side by side."""
-    points = (points - points.mean(axis=0)).astype(float)
-    centres = _spread_centres(points, min(count, len(points)), np.random.default_rng(seed))
-    groups = np.full((_RESTARTS, len(points)), -1)
-    for _ in range(_ITERATIONS):
-        costs = (centres**2).sum(axis=2)[:, :, None] - 2 * centres @ points.T
-        if np.array_equal(groups, groups := costs.argmin(axis=1)):
-            break
-        members = (groups[:, None] == np.arange(centres.shape[1])[:, None]).astype(float)
-        sizes = members.sum(axis=2, keepdims=True)
-        centres = np.where(sizes > 0, members @ points / np.maximum(sizes, 1), centres)
-    return renumbered(groups[costs.min(axis=1).sum(axis=1).round(9).argmin()])
+    """The best of several k-means++ runs. Points that differ only by rounding are never parted."""
+    from sklearn.cluster import KMeans
+
+    points = points.astype(float).round(_DECIMALS)
+    model = KMeans(min(count, len(np.unique(points, axis=0))), n_init=_RESTARTS, random_state=seed)
+    # Threads would add up in an order of their own, and a run must repeat exactly.
+    with _thread_pools().limit(limits=1):
+        return renumbered(model.fit_predict(points))
 
 
-def _spread_centres(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    chosen, weights = [], np.ones((_RESTARTS, len(points)))
-    squares = (points**2).sum(axis=1)
-    for turn in range(count):
-        totals = np.cumsum(weights, axis=1)
-        picks = (totals < rng.random((_RESTARTS, 1)) * totals[:, -1:]).sum(axis=1)
-        gaps = np.maximum(squares + squares[picks, None] - 2 * points[picks] @ points.T, 0)
-        weights = np.minimum(weights, gaps) if turn else gaps
-        chosen.append(points[picks])
-    return np.stack(chosen, axis=1)
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def agglomerative(distance: np.ndarray, count: int = 0, *, within: float = 0.0, linkage: str = "average") -> np.ndarray:
@@ -63,7 +57,10 @@ def agglomerative(distance: np.ndarray, count: int = 0, *, within: float = 0.0, 
 
 
 def spectrum(affinity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenvalues of a graph's normalised Laplacian, rising, and its eigenvectors as columns."""
+    """The eigenvalues of a graph's normalised Laplacian, rising, and its eigenvectors as columns.
+
+    scikit-learn's spectral embedding withholds the eigenvalues, from which the number of clusters is read.
+    """
     scale = 1 / np.sqrt(np.maximum(affinity.sum(axis=1), 1e-12))
     return np.linalg.eigh(np.eye(len(affinity)) - affinity * scale[:, None] * scale)
 
@@ -88,15 +85,9 @@ def dunn(distance: np.ndarray, groups: np.ndarray) -> float:
 
 def davies_bouldin(points: np.ndarray, groups: np.ndarray) -> float:
     """The mean, over clusters, of the worst ratio of scatter to separation. Lower is better."""
-    members = one_hot(groups).T
-    if len(members) < 2:
-        return np.inf
-    members /= members.sum(axis=1, keepdims=True)
-    centres = members @ points
-    scatter = members @ np.linalg.norm(points - centres[groups], axis=1)
-    ratios = (scatter[:, None] + scatter) / (euclidean(centres) + 1e-9)
-    np.fill_diagonal(ratios, 0)
-    return float(ratios.max(axis=1).mean())
+    from sklearn.metrics import davies_bouldin_score
+
+    return float(davies_bouldin_score(points, groups)) if groups.any() else np.inf
 
 
 def bic(points: np.ndarray, groups: np.ndarray) -> float:

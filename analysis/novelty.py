@@ -41,17 +41,11 @@ def peaks(curve: np.ndarray, *, distance: int, threshold: float = 0.0) -> np.nda
 
     `threshold` is the rise needed, in standard deviations of the curve. Of two close peaks the higher stays.
     """
+    from scipy.signal import find_peaks
+
     level = smoothed(curve, 4 * distance) + threshold * curve.std()
-    inner = curve[1:-1]
-    found = 1 + np.flatnonzero((inner > curve[:-2]) & (inner >= curve[2:]) & (inner > level[1:-1]))
-    free = np.ones(len(curve), bool)
-    free[: distance // 2] = free[len(curve) - distance // 2 :] = False
-    kept = []
-    for index in found[np.argsort(-curve[found], kind="stable")]:
-        if free[index]:
-            kept.append(index)
-            free[max(0, index - distance + 1) : index + distance] = False
-    return np.sort(np.array(kept, int))
+    level[: distance // 2] = level[len(curve) - distance // 2 :] = np.inf
+    return find_peaks(curve, height=level, distance=distance)[0]
 
 
 def sharpened(cuts: np.ndarray, fine: np.ndarray, reach: int) -> np.ndarray:

@@ -124,6 +124,12 @@ def test_each_criterion_finds_the_number_of_clusters(criterion):
     assert partition(clustering.choose(lambda k: clustering.kmeans(points, k), points, criterion)) == "ABCABCABCA"
 
 
+@pytest.mark.filterwarnings("error")
+def test_kmeans_never_parts_equal_points_to_reach_a_count():
+    points = np.eye(2)[[0, 1, 0, 1, 0]] + 1e-9 * np.arange(5)[:, None]
+    assert partition(clustering.kmeans(points, 4, seed=2**32 - 1)) == "ABABA"
+
+
 def test_each_clustering_recovers_the_states():
     apart = similarity.euclidean(states("ABACBC", 1))
     assert partition(clustering.agglomerative(apart, 3)) == "ABACBC"
