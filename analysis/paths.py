@@ -24,6 +24,8 @@ _SHARPEN = 0.3
 #: A path's ends must reach this share of its median strength.
 _TRIM = 0.7
 _MOSTLY = 0.9
+#: Matches this good are all kept. Among held chords they are so many that rounding would choose between them.
+_IDENTICAL = 0.98
 
 
 def repetition_chroma(features: Features, grid: Grid) -> np.ndarray:
@@ -52,7 +54,8 @@ def repetition_matrix(
     for shift in shifts:
         np.copyto(local, transposed(chroma, shift), where=index == shift)
     sharpened = (1 - _SHARPEN) * enhanced + _SHARPEN * diagonal_mean(local, 3)
-    matrix = threshold((sharpened + sharpened.T) / 2, keep=keep)
+    matrix = (sharpened + sharpened.T) / 2
+    matrix = threshold(matrix, keep=max(keep, float((matrix >= _IDENTICAL).mean())))
     np.fill_diagonal(matrix, 1)
     return matrix
 

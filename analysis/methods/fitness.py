@@ -10,7 +10,7 @@ from analysis.audio.features import Features
 from analysis.fitness import thumbnail
 from analysis.grid import beat_grid
 from analysis.methods.forms import Settings, from_families
-from analysis.paths import repetition_matrix
+from analysis.methods.paths import enhanced_matrix
 from analysis.structure import Structure
 
 _LEAST_FITNESS = 0.005
@@ -20,14 +20,7 @@ _TAKEN = -50.0
 
 def segment(features: Features, settings: Settings) -> Structure:
     grid = beat_grid(features, 2)
-    matrix = repetition_matrix(
-        features,
-        grid,
-        smoothing=settings.smoothing,
-        keep=settings.keep,
-        transpose=settings.transpose,
-        stretch=settings.stretch,
-    )
+    matrix = enhanced_matrix(features, grid, settings)
     shortest = grid.cells(settings.shortest)
     return from_families(grid, _families(matrix, shortest, grid.cells(settings.longest)), shortest * 2 // 3)
 

@@ -15,6 +15,8 @@ from analysis.structure import Structure
 
 #: The width of the kernel that places a boundary, as a share of the one that finds it.
 _FINER = 0.35
+#: Shorter segments, such as the silence before the first note, share a type of their own.
+_SCRAP_BEATS = 4
 
 
 def segment(features: Features, settings: Settings) -> Structure:
@@ -36,9 +38,14 @@ def novelty(features: Features, settings: Settings) -> tuple[Grid, np.ndarray, n
 
 def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarray:
     grid = beat_grid(features)
-    patches = fourier_magnitudes(describe(features, "chroma", grid), grid.spans(times))
+    spans = grid.spans(times)
+    patches = fourier_magnitudes(describe(features, "chroma", grid), spans)
     # A rotation that keeps every distance, into no more dimensions than there are segments.
     points = principal(patches, len(patches))
     if settings.types:
         return kmeans(points, settings.types, seed=settings.seed)
-    return choose(lambda count: kmeans(points, count, seed=settings.seed), points, "bic")
+    # A scrap is so far from all else that the knee would fall at two types: it, and the music.
+    groups, long = np.full(len(spans), -1), np.diff(spans)[:, 0] >= _SCRAP_BEATS
+    if long.any():
+        groups[long] = choose(lambda count: kmeans(points[long], count, seed=settings.seed), points[long], "bic")
+    return groups

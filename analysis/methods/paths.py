@@ -24,9 +24,8 @@ def group(features: Features, times: np.ndarray, settings: Settings) -> np.ndarr
     return hull_groups(find(features, grid, settings)[0], grid.spans(times))
 
 
-def find(features: Features, grid: Grid, settings: Settings) -> tuple[list[np.ndarray], list[float]]:
-    """The paths, and the weight of each as evidence."""
-    matrix = repetition_matrix(
+def enhanced_matrix(features: Features, grid: Grid, settings: Settings) -> np.ndarray:
+    return repetition_matrix(
         features,
         grid,
         smoothing=settings.smoothing,
@@ -34,5 +33,10 @@ def find(features: Features, grid: Grid, settings: Settings) -> tuple[list[np.nd
         transpose=settings.transpose,
         stretch=settings.stretch,
     )
+
+
+def find(features: Features, grid: Grid, settings: Settings) -> tuple[list[np.ndarray], list[float]]:
+    """The paths, and the weight of each as evidence."""
+    matrix = enhanced_matrix(features, grid, settings)
     paths = extract_paths(matrix, shortest=grid.cells(settings.shortest))
     return paths, [float(matrix[tuple(path.T)].sum()) for path in paths]

@@ -70,8 +70,12 @@ def _regrouped(method: Method, features: Features, settings: Settings, given: Le
         raise InputError(f"the boundaries run to {clock(given.end)}, but the recording to {clock(features.duration)}")
     if len(given.segments) > MAX_GIVEN_SEGMENTS:
         raise InputError(f"there are more than {MAX_GIVEN_SEGMENTS:,} segments to group")
-    groups = _structure(method, features, settings, np.array(given.times))[SECTIONS].labels
-    letters = iter(lettered(group for group, segment in zip(groups, given.segments, strict=True) if not segment.gap))
+    times, kept = np.array(given.times), np.flatnonzero([not segment.gap for segment in given.segments])
+    groups = _groups(_structure(method, features, settings, times)[SECTIONS])[kept]
+    # A type that only gaps have would be missing from the result.
+    if 0 < len(set(groups)) < min(settings.types, len(kept)) and not (is_long(features) or is_formless(features)):
+        groups = with_count(groups, segment_distances(features, times)[np.ix_(kept, kept)], settings.types)
+    letters = iter(lettered(groups))
     labels = [None if segment.gap else next(letters) for segment in given.segments]
     return replace(Level.of(SECTIONS, given.times, labels), boundaries=given.boundaries)
 

@@ -122,6 +122,20 @@ def test_fourier_magnitudes_group_repeats_in_any_key_and_tempo(form):
     assert run("fmc2d", features, boundaries=truth, types=4).structure["sections"].labels == truth.labels
 
 
+def test_a_scrap_among_given_boundaries_does_not_make_all_else_one_type():
+    features, truth = heard(PLAIN)
+    given = Level.of("sections", [0, 0.3, *truth.times[1:]], ["silence", *truth.labels])
+    plain, found = (run("fmc2d", features, boundaries=each).structure["sections"].labels for each in (truth, given))
+    assert len(set(found[1:])) == len(set(plain)) > 2
+
+
+def test_a_gap_does_not_use_up_one_of_the_types():
+    features, truth = heard(PLAIN)
+    given = Level.of("sections", truth.times, [None if label == "C" else label for label in truth.labels])
+    found = run("foote", features, boundaries=given, types=4).structure["sections"]
+    assert len({segment.label for segment in found.segments if not segment.gap}) == 4
+
+
 @pytest.mark.parametrize("grouping", ["kmeans", "agglomerative", "voting", "dtw"])
 def test_each_of_peiszer_s_groupings_finds_the_repeats(grouping):
     features, truth = heard(PLAIN)
