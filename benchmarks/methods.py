@@ -1,6 +1,7 @@
 """Accuracy and time of every method on the RWC renders and on Billboard, and time beside MSAF's counterparts."""
 
 import argparse
+import shutil
 import sys
 import time
 from collections import defaultdict
@@ -18,13 +19,14 @@ from analysis.engine.training.corpus import TEST_FOLD, fold_of
 from analysis.methods import METHODS, run
 from analysis.methods.batch import load
 from analysis.structure import Structure
-from benchmarks.common import report
-from benchmarks.msaf_peer import msaf_seconds
+from benchmarks.common import ROOT, report
+from benchmarks.msaf_peer import MSAF_PYTHON, msaf_seconds, timed
 from benchmarks.proposals import recordings, scored, song_names
 
 #: MSAF's names for the boundaries and the labels of each method that it also has.
 COUNTERPARTS = {"fmc2d": ("sf", "fmc2d"), "foote": ("foote", "fmc2d"), "laplacian": ("scluster", "scluster")}
 PARTS = ("rwc_pop", "billboard", "speed")
+COPIES = 3
 
 
 def untuned_songs() -> list[str]:
@@ -49,26 +51,34 @@ def accuracy(name: str, songs: list[str], methods: list[str]) -> dict[str, Any]:
                 spent[method] += time.process_time() - start
     figures = {m: {**scored(name, each), "seconds": round(spent[m] / len(each), 3)} for m, each in found.items()}
     for method, row in figures.items():
-        print(f"{name:<10}{method:<10}", *(f"{key} {value}" for key, value in row.items()), sep="  ", file=sys.stderr)
+        _show(name, method, row)
     return figures
 
 
 def speed(paths: list[Path], methods: list[str]) -> dict[str, Any]:
-    """CPU seconds a song from the audio file to the result. Both sides first warm up on a short piece."""
+    """CPU seconds a song from the audio file to the result, with the start-up counted against Songform only.
+
+    A new `songform segment` takes three copies of each song. MSAF takes each once, after warming up on a short piece.
+    """
     figures = {}
     with TemporaryDirectory() as folder:
-        write_audio(warm_up := Path(folder) / "warm-up.flac", synth.piece("ABAB").render(), SAMPLE_RATE)
+        write_audio(warm_up := Path(folder) / "warm-up.flac", synth.piece("ABAB", bars=4).render(), SAMPLE_RATE)
+        copies = [shutil.copy(path, Path(folder) / f"{copy}-{path.name}") for path in paths for copy in range(COPIES)]
         for method in methods:
-            run(method, load(warm_up)[0])
-            start = time.process_time()
-            for path in paths:
-                run(method, load(path)[0])
-            ours = (time.process_time() - start) / len(paths)
-            figures[method] = {"seconds": round(ours, 3)}
+            command = [sys.executable, ROOT / "manage.py", "segment", *copies, "--jobs=1", "--method", method]
+            ours = timed(command, folder)[1] / len(copies)
+            figures[method] = {"seconds": round(ours, 2)}
             if method in COUNTERPARTS and (peer := msaf_seconds([warm_up, *paths], *COUNTERPARTS[method])):
                 theirs = sum(peer.songs[1:]) / len(paths)
                 figures[method] |= {"msaf_seconds": round(theirs, 1), "speedup": round(theirs / ours, 1)}
+            _show("audio", method, figures[method])
+    if not MSAF_PYTHON:
+        print("MSAF was not timed; set SONGFORM_MSAF_PYTHON", file=sys.stderr)
     return figures
+
+
+def _show(name: str, method: str, row: dict[str, Any]) -> None:
+    print(f"{name:<10}{method:<10}", *(f"{key} {value}" for key, value in row.items()), sep="  ", file=sys.stderr)
 
 
 def main() -> None:
@@ -76,7 +86,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--songs", type=int, help="score at most this many songs of each set")
-    parser.add_argument("--timed", type=int, default=2, help="RWC songs to time from audio (default 2)")
+    parser.add_argument("--timed", type=int, default=1, help="RWC songs to time from audio (default 1)")
     options = parser.parse_args()
     threadpool_limits(1)
     sets = {"rwc_pop": song_names("rwc_pop"), "billboard": untuned_songs()}
