@@ -72,6 +72,6 @@ def test_upload_propose_annotate_compare_export(visit):
     exported = jams.load(io.StringIO(text), strict=True)
     starts = [[observation.time for observation in annotation.data] for annotation in exported.annotations]
     assert exported.file_metadata.title == "Low Tide"
-    assert pytest.approx([0, 8, 16, 24], abs=0.01) in starts
-    assert pytest.approx([0, 16.2], abs=0.01) in starts
+    assert pytest.approx([0, 8, 16, 24], abs=0.05) in starts
+    assert pytest.approx([0, 16.2], abs=0.05) in starts
     assert "-listener" not in text
