@@ -36,6 +36,7 @@ class User(auth.AbstractUser):
         """Close the account. The person is anonymised, and their work stays under its pseudonyms."""
         for membership in self.memberships.filter(active=True, project__deleted_at=None):
             membership.remove(by=self)
+        self.memberships.update(active=False)  # A project in the trash may be restored.
         self.tokens.all().delete()
         self.username = f"former-{secrets.token_hex(6)}"
         self.first_name = self.last_name = self.email = ""

@@ -40,14 +40,17 @@ def _are_names(names: Any, *, most: int, longest: int) -> bool:
     return (
         isinstance(names, list)
         and len(names) <= most
-        and all(isinstance(name, str) and name.isprintable() and 0 < len(name.strip()) <= longest for name in names)
+        and all(isinstance(name, str) and name.isprintable() and 0 < len(name) <= longest for name in names)
+        and all(name == name.strip() for name in names)
         and len(set(names)) == len(names)
     )
 
 
 def validate_levels(levels: Any) -> None:
     if not levels or not _are_names(levels, most=MAX_LEVELS, longest=MAX_NAME):
-        raise ValidationError(f"Give 1 to {MAX_LEVELS} different level names of at most {MAX_NAME} characters.")
+        raise ValidationError(
+            f"Give 1 to {MAX_LEVELS} different level names of at most {MAX_NAME} characters, with no space around them."
+        )
 
 
 def validate_vocabulary(vocabulary: Any) -> None:
@@ -56,7 +59,23 @@ def validate_vocabulary(vocabulary: Any) -> None:
         and _are_names(list(vocabulary), most=MAX_LEVELS, longest=MAX_NAME)
         and all(_are_names(labels, most=MAX_VOCABULARY, longest=MAX_LABEL) for labels in vocabulary.values())
     ):
-        raise ValidationError(f"Give each level a list of at most {MAX_VOCABULARY:,} different labels.")
+        raise ValidationError(
+            f"Give each level a list of at most {MAX_VOCABULARY:,} different labels, with no space around them."
+        )
+
+
+def for_levels(vocabulary: dict[str, list[str]], levels: list[str]) -> dict[str, list[str]]:
+    """The vocabulary under the levels' own spelling. A list under any other name would silently allow every label."""
+    spelling = {level.casefold(): level for level in levels} | {level: level for level in levels}
+    found = {}
+    for name, labels in vocabulary.items():
+        level = spelling.get(name) or spelling.get(name.casefold())
+        if level is None:
+            raise ValidationError(f"“{name}” is not one of the levels; add it there or remove its labels.")
+        if level in found:
+            raise ValidationError(f"“{level}” is given twice.")
+        found[level] = labels
+    return found
 
 
 class ProjectManager(models.Manager["Project"]):
@@ -198,7 +217,8 @@ class Membership(models.Model):
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):
     def usable(self) -> InvitationQuerySet:
-        return self.filter(expires_at__gt=timezone.now(), uses__lt=F("max_uses"), project__deleted_at=None)
+        unspent = self.filter(expires_at__gt=timezone.now(), uses__lt=F("max_uses"), project__deleted_at=None)
+        return unspent.exclude(created_by__is_active=False)
 
     def by_secret(self, secret: str) -> Invitation | None:
         return self.usable().select_related("project").filter(digest=digest(secret)).first()

@@ -7,8 +7,9 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
+from django.core.cache import cache
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.cache import never_cache
@@ -18,9 +19,12 @@ from analysis.errors import InputError
 from annotator import links
 from annotator.forms import EmailForm, SignUpForm
 from annotator.models import ApiToken, Invitation, Project, Role, User
+from annotator.models.accounts import digest
+from annotator.providers import public_address
 from annotator.views.base import Request, posted
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
+SECONDS_BETWEEN_MAILS = 60
 
 
 def _dead_link(request: Request) -> HttpResponse:
@@ -106,12 +110,18 @@ def leave(request: Request) -> HttpResponse:
     return redirect("login")
 
 
+def _password_changed(request: HttpRequest, user: User) -> None:
+    """Whoever knew the old password may have made a token. Django ends their sessions."""
+    revoked, _ = user.tokens.all().delete()
+    messages.success(request, "Your password is changed" + (", and your API tokens are revoked." if revoked else "."))
+
+
 class PasswordChange(auth_views.PasswordChangeView):
     template_name = "accounts/password.html"
     success_url = reverse_lazy("account")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        messages.success(self.request, "Your password is changed.")
+        _password_changed(self.request, form.user)
         return super().form_valid(form)
 
 
@@ -126,6 +136,10 @@ class PasswordReset(auth_views.PasswordResetView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         messages.success(self.request, "If an account has that address, a link is on its way.")
+        if not cache.add(f"reset-{digest(form.cleaned_data['email'].casefold())}", True, SECONDS_BETWEEN_MAILS):
+            return redirect("login")
+        # The visitor chooses the Host header, and with it any port or other allowed name.
+        self.extra_email_context = {"address": public_address("", self.request)}
         return super().form_valid(form)
 
 
@@ -134,3 +148,7 @@ class PasswordResetConfirm(auth_views.PasswordResetConfirmView):
     post_reset_login = True
     post_reset_login_backend = BACKEND
     success_url = reverse_lazy("home")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        _password_changed(self.request, form.user)
+        return super().form_valid(form)

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from annotator import access
 from annotator.forms import InvitationForm, NewProjectForm, ProjectForm, RoleForm
 from annotator.models import Activity, Invitation, Project, Role, Song
+from annotator.providers import public_address
 from annotator.views.base import Request, page_of, posted
 
 
@@ -57,7 +58,7 @@ def members(request: Request, slug: str) -> HttpResponse:
     form = InvitationForm(posted(request))
     link = ""
     if form.is_valid():
-        link = request.build_absolute_uri(Invitation.issue(project, by=request.user, **form.cleaned_data)[1])
+        link = public_address(Invitation.issue(project, by=request.user, **form.cleaned_data)[1], request)
     context = {"project": project, "page": page_of(request, project.members(), size=100), "roles": Role}
     return render(request, "projects/members.html", {**context, "form": form, "link": link})
 

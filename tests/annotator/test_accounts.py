@@ -3,6 +3,7 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
+from django.core.cache import cache
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -12,6 +13,11 @@ from annotator.models import ApiToken, Invitation, Project, User
 from tests.world import PASSWORD, client_for
 
 NEW = "another long phrase"
+
+
+@pytest.fixture(autouse=True)
+def no_mail_sent_yet():
+    cache.clear()
 
 
 def sign_up(client, path, name):
@@ -121,3 +127,41 @@ def test_a_removed_member_loses_access_and_returns_under_the_same_pseudonym(worl
     member.remove(by=world.owner)
     assert client_for(world.peer).get(f"/api/v1/annotations/{world.peer_work.pk}/").status_code == 404
     assert world.project.admit(world.peer, "annotator").pseudonym == member.pseudonym
+
+
+@pytest.mark.parametrize("by_link", [False, True])
+def test_a_new_password_ends_tokens_and_other_sessions(world, client, by_link):
+    elsewhere = client_for(world.peer)
+    _, secret = ApiToken.issue(world.peer, "script")
+    if by_link:
+        set_password(client, links.reset_path(world.peer))
+    else:
+        data = {"old_password": PASSWORD, "new_password1": NEW, "new_password2": NEW}
+        client_for(world.peer).post("/account/password/", data, "multipart")
+    assert ApiToken.use(secret) is None
+    assert elsewhere.get("/api/v1/me/").status_code == 401
+
+
+def test_links_for_other_people_use_the_public_address(world, client, mailoutbox, settings):
+    settings.PUBLIC_URL = "https://songform.example.org"
+    User.objects.filter(pk=world.peer.pk).update(email="peer@example.org")
+    client.post("/reset/", {"email": "peer@example.org"}, headers={"Host": "localhost:81"})
+    assert "\nhttps://songform.example.org/reset/" in mailoutbox[0].body
+    made = client_for(world.owner).post("/api/v1/projects/test/invitations/", {}).json()
+    assert made["url"].startswith("https://songform.example.org/invitations/")
+
+
+def test_an_address_is_not_flooded_with_reset_links(world, client, mailoutbox):
+    User.objects.filter(pk=world.peer.pk).update(email="peer@example.org")
+    assert {client.post("/reset/", {"email": f"{name}@example.org"}).url for name in ("peer", "PEER")} == {"/login/"}
+    assert len(mailoutbox) == 1
+
+
+def test_someone_who_left_does_not_return_with_a_project_from_the_trash(world, client):
+    _, path = invite(world, "owner")
+    world.project.memberships.get(user=world.curator).change_role("owner", by=world.owner)
+    world.project.trash(by=world.owner)
+    world.owner.leave()
+    world.project.untrash(by=world.curator)
+    assert [member.user for member in world.project.members().filter(role="owner")] == [world.curator]
+    assert client.get(path).status_code == 404
