@@ -11,6 +11,7 @@ from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
 
 from annotator.models import Project, Role, Song, User
+from annotator.models.projects import for_levels
 from annotator.models.songs import validate_metadata
 
 
@@ -57,7 +58,7 @@ class ListField(forms.CharField):
         return ", ".join(value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> Any:
-        return _split(value or "")
+        return value if isinstance(value, list) else _split(value or "")
 
 
 class PairsField(forms.CharField):
@@ -82,6 +83,14 @@ class PairsField(forms.CharField):
                 raise ValidationError(f"“{name.strip()}” is given twice.")
             pairs[name.strip()] = rest.strip()
         return pairs
+
+
+def _keep_unedited(form: forms.ModelForm, *names: str) -> None:
+    """Values from a file or the API can hold the marks at which typed text is split, so it is read only if edited."""
+    for name in names:
+        stored = form.initial[name]
+        if form.is_bound and form.data.get(name, "").split() == form.fields[name].prepare_value(stored).split():
+            form.data = {**dict(form.data.items()), name: stored}
 
 
 class NewProjectForm(forms.ModelForm):
@@ -113,13 +122,14 @@ class ProjectForm(forms.ModelForm):
         ]
         widgets = {"description": forms.Textarea(attrs={"rows": 2}), "guidelines": forms.Textarea(attrs={"rows": 8})}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        _keep_unedited(self, "levels", "vocabulary")
+
     def clean_vocabulary(self) -> dict[str, list[str]]:
-        levels = {level.casefold(): level for level in self.cleaned_data.get("levels", [])}
-        vocabulary = self.cleaned_data["vocabulary"]
-        for name in vocabulary:
-            if levels and name.casefold() not in levels:
-                raise ValidationError(f"“{name}” is not one of the levels; add it there or remove its line.")
-        return {levels.get(name.casefold(), name): _split(labels) for name, labels in vocabulary.items()}
+        given = self.cleaned_data["vocabulary"].items()
+        vocabulary = {name: labels if isinstance(labels, list) else _split(labels) for name, labels in given}
+        return for_levels(vocabulary, self.cleaned_data.get("levels", list(vocabulary)))
 
 
 class InvitationForm(forms.Form):
@@ -146,7 +156,4 @@ class SongForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["metadata"] = self.instance.shown_metadata
-        # Imported metadata can hold line breaks and colons that this field would split, so it is read only if edited.
-        shown = self.fields["metadata"].prepare_value(self.instance.shown_metadata)
-        if self.is_bound and self.data.get("metadata", "").split() == shown.split():
-            self.data = {**dict(self.data.items()), "metadata": self.instance.shown_metadata}
+        _keep_unedited(self, "metadata")

@@ -28,7 +28,7 @@ class JobFilter(django_filters.FilterSet):
 
 
 class JobViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
-    """Background work, newest first. Curators see their projects' jobs, and others the jobs that they started."""
+    """Background work, newest first. Curators see their projects' jobs, and viewers the jobs that they started."""
 
     serializer_class = JobSerializer
     filterset_class = JobFilter

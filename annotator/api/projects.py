@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -15,6 +15,8 @@ from annotator import access
 from annotator.api.base import ViewSet, validated
 from annotator.forms import ProjectForm
 from annotator.models import Activity, Invitation, Membership, Project, Role
+from annotator.models.projects import for_levels
+from annotator.providers import public_address
 
 
 class ProjectSerializer(serializers.ModelSerializer):
@@ -25,6 +27,22 @@ class ProjectSerializer(serializers.ModelSerializer):
     class Meta:
         model = Project
         fields = ["id", "slug", *ProjectForm.Meta.fields, "created_at"]
+
+    def validate_slug(self, slug: str) -> str:
+        if self.instance and slug != self.instance.slug:
+            raise serializers.ValidationError(
+                "A project keeps its slug, which links and releases use; change its name."
+            )
+        return slug
+
+    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
+        present = self.instance or Project()
+        levels = data.get("levels", present.levels)
+        kept = {level: labels for level, labels in present.vocabulary.items() if level in levels}
+        try:
+            return {**data, "vocabulary": for_levels(data.get("vocabulary", kept), levels)}
+        except ValidationError as error:
+            raise serializers.ValidationError({"vocabulary": error.messages}) from error
 
 
 class ProjectViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.UpdateModelMixin, ViewSet):
@@ -112,4 +130,4 @@ class InvitationViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, ViewSet
     def create(self, request: Request, slug: str) -> Response:
         project = access.project(request.user, slug, access.OWNERS)
         invitation, path = Invitation.issue(project, by=self.request.user, **validated(InvitationSerializer, request))
-        return Response({**InvitationSerializer(invitation).data, "url": request.build_absolute_uri(path)}, status=201)
+        return Response({**InvitationSerializer(invitation).data, "url": public_address(path, request)}, status=201)

@@ -43,3 +43,30 @@ def test_a_project_in_the_trash_is_out_of_reach_until_it_is_restored(world):
     assert client.get(f"/api/v1/songs/{world.song.pk}/").status_code == 404
     Project.with_deleted.get(slug="test").untrash(by=world.owner)
     assert client.get(f"/api/v1/songs/{world.song.pk}/").status_code == 200
+
+
+def test_the_api_checks_a_vocabulary_against_the_levels(world):
+    def change(**fields):
+        return client_for(world.owner).patch("/api/v1/projects/test/", fields).json()
+
+    assert "not one of the levels" in change(vocabulary={"verses": ["a"]})["vocabulary"][0]
+    assert "no space around" in change(vocabulary={"sections": [" a"]})["vocabulary"][0]
+    assert change(vocabulary={"Phrases": ["a"]})["vocabulary"] == {"phrases": ["a"]}
+    assert change(levels=["sections"])["vocabulary"] == {}
+
+
+def test_saving_the_settings_leaves_untouched_labels_whole(world):
+    Project.objects.filter(slug="test").update(vocabulary={"sections": ["solo, guitar", "A"]})
+    save_settings(world, name="Renamed", vocabulary="sections: solo, guitar, A")
+    world.project.refresh_from_db()
+    assert (world.project.name, world.project.vocabulary) == ("Renamed", {"sections": ["solo, guitar", "A"]})
+
+
+def test_a_project_keeps_its_slug(world):
+    client = client_for(world.owner)
+    assert [client.patch("/api/v1/projects/test/", {"slug": s}).status_code for s in ("test", "new")] == [200, 400]
+
+
+def test_the_schema_comes_as_json_when_asked(world):
+    response = client_for(world.owner).head("/api/v1/schema/", headers={"Accept": "application/json"})
+    assert response["Content-Type"] == "application/json"
