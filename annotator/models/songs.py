@@ -20,7 +20,7 @@ from analysis.errors import InputError
 from analysis.structure import MAX_NOTE, MAX_SECONDS, clock
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
-from annotator.models.jobs import Job, Queue
+from annotator.models.jobs import Job, JobState, Queue
 from annotator.models.projects import Project
 
 if TYPE_CHECKING:
@@ -79,10 +79,9 @@ class Audio(models.Model):
         digest = hashlib.sha256()
         for chunk in file.chunks(2**20):
             digest.update(chunk)
-        if known := cls.objects.filter(sha256=digest.hexdigest()).first():
-            return known
         audio = cls(sha256=digest.hexdigest())
-        audio.write(ORIGINAL, file)
+        if not (cls.objects.filter(sha256=audio.sha256).exists() and audio.has(ORIGINAL)):
+            audio.write(ORIGINAL, file)
         return cls.objects.get_or_create(sha256=audio.sha256, defaults={"size": file.size})[0]
 
     @property
@@ -202,7 +201,8 @@ class Song(models.Model):
     def add(cls, project: Project, *, by: User | None, file: File | None = None, **fields: Any) -> tuple[Song, bool]:
         """Add a song, and say whether it is new.
 
-        A file that the project already has adds nothing. One named like a song that lacks audio is attached to it.
+        A file that the project already has adds no song, but is prepared again if that failed. One named like a song
+        that lacks audio is attached to it.
         """
         audio = Audio.store(file) if file is not None else None
         stem = PurePath(file.name or "").stem if file is not None else ""
@@ -214,9 +214,13 @@ class Song(models.Model):
                 song = cls.objects.create(project=project, name=cls.free_name(project, name), **fields)
                 Activity.record(project, by, "added the song", song=song)
             assert song is not None
-            if audio and not song.playable:
+            if audio and (not song.playable or song._preparation_failed()):
                 song.attach(audio, by=by)
         return song, new
+
+    def _preparation_failed(self) -> bool:
+        last = self.jobs.filter(kind="prepare_audio").first()
+        return last is not None and last.state in (JobState.FAILED, JobState.CANCELLED)
 
     @classmethod
     def _home_for(cls, project: Project, audio: Audio, name: str) -> Song | None:
@@ -233,18 +237,25 @@ class Song(models.Model):
     @transaction.atomic
     def attach(self, audio: Audio, *, by: User | None) -> Job:
         """Give the song this recording, as it is, and queue its preparation. Annotations are not moved."""
-        Audio.objects.filter(pk=audio.pk, state=AudioState.FAILED).update(state=AudioState.PENDING, error="")
+        if Audio.objects.filter(pk=audio.pk, state=AudioState.FAILED).update(state=AudioState.PENDING, error=""):
+            # The other songs that it failed for would become playable too, but without their tags and proposal.
+            for other in Song.with_deleted.filter(audio=audio).exclude(pk=self.pk):
+                other._queue_preparation(by=None)
         audio.refresh_from_db()
         self.audio = audio
         self.save(update_fields=["audio"])
-        return Job.enqueue("prepare_audio", Queue.UPLOADS, song=self, by=by, once=True, audio=audio.pk)
+        return self._queue_preparation(by=by)
+
+    def _queue_preparation(self, *, by: User | None) -> Job:
+        return Job.enqueue("prepare_audio", Queue.UPLOADS, song=self, by=by, once=True, audio=self.audio_id)
 
     def supply_audio(self, file: File, *, by: User | None) -> Job:
         """Attach a file to a song that has no usable audio."""
         if self.playable:
             raise InputError("the song already has audio; replace it instead, so that its annotations are carried over")
+        job = self.attach(Audio.store(file), by=by)
         Activity.record(self.project, by, "attached audio", song=self)
-        return self.attach(Audio.store(file), by=by)
+        return job
 
     def describe(self, *, by: User | None, **fields: Any) -> None:
         """Change the title, artist, metadata or stated duration."""

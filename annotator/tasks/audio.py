@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from django.db import transaction
+
 from annotator.models import Annotation, Audio, AudioState, Job, Song
 from annotator.models.import_plans import end_open_segments
 from annotator.models.songs import BEATS, FEATURES, ORIGINAL, PEAKS, PLAYBACK, one_line
@@ -61,11 +63,13 @@ def prepare_audio(job: Job, audio: int) -> None:
     song = Song.with_deleted.filter(jobs=job, audio=recording)
     song.filter(title="").update(title=recording.title)
     song.filter(artist="").update(artist=recording.artist)
-    job.report(0.7)
+    with transaction.atomic():
+        job.report(0.7)
+        if current := song.first():
+            end_open_segments(current)
     proposal = _propose(features)
     with job.finishing():
         if current := song.first():
-            end_open_segments(current)
             Annotation.store(current, proposal)
 
 

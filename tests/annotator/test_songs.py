@@ -1,8 +1,10 @@
 import pytest
+from django.core.files.storage import default_storage
 
 from analysis.methods import DEFAULT_METHOD
 from annotator.models import Song
-from annotator.tasks.runner import run_queued
+from annotator.models.songs import ORIGINAL
+from annotator.tasks.runner import cancel, run_queued
 from tests.world import audio_bytes, client_for, upload
 
 
@@ -72,3 +74,21 @@ def test_a_restored_song_does_not_displace_a_newer_one_of_its_name(world):
     world.add_song("First song")
     Song.with_deleted.get(pk=world.song.pk).untrash(by=world.owner)
     assert sorted(world.project.songs.values_list("name", flat=True)) == ["First song", "First song-2"]
+
+
+def test_a_proposal_that_failed_is_made_when_the_file_is_sent_again(world, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("annotator.tasks.audio._propose", lambda features: 1 / 0)
+        song = world.add_recording()
+    assert song.playable
+    assert not song.annotations.exists()
+    assert world.add_recording() == song
+    assert song.annotations.get().name == DEFAULT_METHOD
+
+
+def test_failed_audio_that_is_sent_again_is_prepared_for_every_song_that_has_it(world):
+    other, _ = Song.add(world.elsewhere, by=world.outsider, file=upload())
+    cancel(other.jobs.get())
+    default_storage.delete(other.audio.path(ORIGINAL))
+    assert world.add_recording().playable
+    assert other.annotations.get().name == DEFAULT_METHOD
