@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from django.core.files import File
+from django.db.models import Q
 
 from analysis.audio.playback import write_audio
 from analysis.synth import Piece
@@ -36,7 +37,9 @@ def _account(name: str) -> User:
 def open_project() -> tuple[Project, User, User]:
     """The demo project, made if need be, with its owner and an annotator who works blind."""
     owner, annotator = _account("demo-owner"), _account("demo-annotator")
-    project = Project.objects.filter(memberships__user=owner).order_by("id").first() or Project.objects.start(
+    # The owner may have made other projects while trying things out; those get no simulated readings.
+    demos = Project.objects.filter(memberships__user=owner).filter(Q(slug="demo") | Q(description=DESCRIPTION))
+    project = demos.order_by("id").first() or Project.objects.start(
         "Demo", owner, description=DESCRIPTION, guidelines=GUIDELINES
     )
     project.admit(annotator, Role.ANNOTATOR)

@@ -1,5 +1,6 @@
 """The links that commands print, each of which proves access to the server's terminal."""
 
+import secrets
 from datetime import timedelta
 
 from django.contrib.auth.tokens import default_token_generator
@@ -10,6 +11,8 @@ from django.utils.http import urlsafe_base64_encode
 from annotator.models import User
 
 LIFETIME = timedelta(days=3)
+#: Known to this process alone, so a demo's links end with it and never open a server that uses the same data.
+_THIS_DEMO = f"demo-{secrets.token_hex(16)}"
 
 
 def _signed(token: str, purpose: str) -> str | None:
@@ -42,8 +45,8 @@ def reset_path(user: User) -> str:
 
 
 def demo_path(user: User) -> str:
-    return reverse("demo-login", args=[signing.dumps(user.username, salt="demo")])
+    return reverse("demo-login", args=[signing.dumps(user.username, salt=_THIS_DEMO)])
 
 
 def demo_user(token: str) -> User | None:
-    return User.objects.filter(username=_signed(token, "demo"), is_active=True).first()
+    return User.objects.filter(username=_signed(token, _THIS_DEMO), is_active=True).first()

@@ -36,3 +36,16 @@ def test_the_demo_is_built_once_and_its_link_logs_in(db, client):
 def test_the_demo_never_opens_a_persons_account(db):
     person = User.objects.create_user("demo-owner", password=PASSWORD)
     assert demo.open_project()[1] != person
+
+
+def test_a_demos_link_ends_with_its_process(db, client, monkeypatch):
+    path = links.demo_path(demo.open_project()[1])
+    monkeypatch.setattr(links, "_THIS_DEMO", "a later process")
+    assert client.get(path).status_code == 404
+
+
+def test_the_demo_does_not_move_into_a_project_that_its_visitor_made(db):
+    project, owner, _ = demo.open_project()
+    own = Project.objects.start("My songs", owner)
+    project.trash(by=owner)
+    assert demo.open_project()[0] != own
