@@ -20,6 +20,9 @@ from analysis.engine.training.corpus import Labelled, Song
 from analysis.engine.training.optimise import TrainableLayers, fit
 from analysis.metrics.boundaries import match
 
+#: An F measure is greatest when the threshold is half of it, and pairwise F is near 0.8.
+_SAME_THRESHOLD = 0.4
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -120,7 +123,7 @@ class _Labelling:
 
 def _blends(trials: Sequence[Trial], cuts: Sequence[dict[int, float]]) -> dict[str, np.ndarray]:
     songs = list(map(_Labelling, trials, cuts))
-    options = [np.array([share, 1 - share, least]) for share in (0.5, 0.7, 0.9) for least in (0.3, 0.4, 0.5)]
+    options = [np.array([share, 1 - share, _SAME_THRESHOLD]) for share in (0.5, 0.7, 0.9)]
     same = max(options, key=lambda blend: np.mean([song.pairwise_f(blend) for song in songs]))
     if trials[0].kind == PHRASE:
         return {"same": same}
