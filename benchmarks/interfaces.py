@@ -24,7 +24,7 @@ LISTS += ("GET api-song-list", "GET api-annotation-list", "participant: editor")
 
 def time_command(lab: Installation, arguments: list[Any], patience: float) -> dict[str, float]:
     command = [sys.executable, "manage.py", *map(str, arguments)]
-    process = subprocess.Popen(command, env=lab.env, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=lab.env, cwd=ROOT, stdout=subprocess.DEVNULL)
     timer = threading.Timer(patience, process.kill)
     timer.start()
     _, status, usage = os.wait4(process.pid, 0)
@@ -53,7 +53,13 @@ def time_commands(lab: Installation, patience: float) -> Figures:
         (lab, ["consensus", files, "--out", work / "consensus"]),
         (lab, ["agreement", files, "--jobs", "1"]),
     ]
-    return {f"songform {arguments[0]}": time_command(where, arguments, patience) for where, arguments in runs}
+    figures = {}
+    for where, arguments in runs:
+        figures[f"songform {arguments[0]}"] = time_command(where, arguments, patience)
+        for path in files.glob("*.jams"):
+            if not path.name.startswith("song-"):  # The role table's own songs have too few readings to merge.
+                path.unlink()
+    return figures
 
 
 def measure(songs: int, patience: int, commands: bool) -> Figures:
