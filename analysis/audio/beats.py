@@ -16,6 +16,8 @@ _PERIODS = np.geomspace(0.28, 1.2, 160) / FRAME
 _USUAL_PERIOD, _PERIOD_OCTAVES = 60 / 119, 0.66
 _WINDOW, _WINDOW_HOP = 512, 128
 _LEAST_PULSE = 0.09
+#: Held tones that beat against one another are periodic too, but far weaker than any struck note.
+_LEAST_ONSET = 0.12
 _TIGHTNESS = 500.0
 _HARMONY = 0.5
 _ODD_BAR_COST = 8.0
@@ -24,7 +26,7 @@ _ODD_BAR_COST = 8.0
 def track_beats(onset: np.ndarray, chroma: np.ndarray, bass_chroma: np.ndarray) -> np.ndarray:
     """Beat times in seconds; none where the onsets have no pulse."""
     onset = np.convolve(onset, [0.25, 0.5, 0.25], "same")
-    if len(onset) * FRAME < 4 or onset.std() < 3e-4 or (periods := _local_periods(onset)) is None:
+    if len(onset) * FRAME < 4 or np.percentile(onset, 98) < _LEAST_ONSET or (periods := _local_periods(onset)) is None:
         return np.zeros(0)
     change = _standardised(_harmonic_change(np.arange(len(chroma)), np.hstack([chroma, bass_chroma]), 3))
     change = np.interp(np.arange(len(onset)) * FINE_HOP / HOP + 0.5, np.arange(len(change)), change)

@@ -119,3 +119,9 @@ def test_a_waltz_has_three_beats_to_the_bar():
 
 def test_noise_has_no_beats():
     assert not len(Features.from_samples(np.random.default_rng(0).normal(size=20 * RATE)).beats)
+
+
+def test_held_tones_that_beat_against_one_another_have_no_beats():
+    time = np.arange(20 * RATE) / RATE
+    chord = sum(0.2 * np.sin(2 * np.pi * hz * time) for hz in (294, 311, 392, 415))
+    assert not len(Features.from_samples(chord).beats)

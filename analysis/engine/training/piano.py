@@ -29,7 +29,7 @@ def play(path: Path, seconds: float, rng: np.random.Generator) -> np.ndarray:
 
 def _notes(path: Path) -> Iterator[tuple[float, float, int, int, int]]:
     """(start, end, channel, pitch, velocity), with notes held for as long as the pedal is down."""
-    now, pedalled = 0.0, set()
+    now, pedalled = 0.0, set[int]()
     sounding: dict[tuple[int, int], tuple[float, int]] = {}
     pressed: set[tuple[int, int]] = set()
     for message in mido.MidiFile(path):

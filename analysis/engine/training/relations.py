@@ -66,7 +66,8 @@ def _lesson(song: Song, describer: SegmentDescriber, rng: np.random.Generator, *
         weights *= (same < 0.5) | (np.abs(offsets[:, None] - offsets) < 2)
     functions = possible_functions(song, probes.ravel()).reshape(*probes.shape, -1)
     segments, pairs = (columns.astype(np.float16) for columns in describer.describe(times, phrases=phrases))
-    return Lesson(segments, pairs, *(a.astype(np.float32) for a in (shares, same, weights)), functions, not song.lines)
+    shares, same, weights = (each.astype(np.float32) for each in (shares, same, weights))
+    return Lesson(segments, pairs, shares, same, weights, functions, not song.lines)
 
 
 def _miscut(form: Labelled, lines: Labelled | None, rng: np.random.Generator, extra: float) -> np.ndarray:
