@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import socket
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -65,7 +64,6 @@ def serve(listener: socket.socket, ready: Callable[[], None], *, queues: Sequenc
     server = _server(listener)
     get_resolver().url_patterns  # noqa: B018  Imports every view now, so that the first visitor does not wait.
     installation.settle_in()
-    sys.setswitchinterval(0.001)  # A save gives up the GIL at every query, and must get it back from an export.
     with workers(queues):
         ready()
         server.run()

@@ -117,7 +117,7 @@ def main(queue: str) -> None:
     django.setup()
     worker = Worker(queue, supervisor)
     if hasattr(os, "nice"):
-        os.nice(5 if queue == "analysis" else 2)
+        os.nice(15 if queue == "analysis" else 2)
     installation.settle_in()
     worker.start()
 
