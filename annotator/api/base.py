@@ -27,6 +27,9 @@ class ViewSet(viewsets.GenericViewSet):
 class IdFilter(django_filters.NumberFilter):
     field_class = forms.IntegerField
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, min_value=1, max_value=2**63 - 1, **options)
+
 
 class IdField(serializers.IntegerField):
     def __init__(self, **options: Any) -> None:

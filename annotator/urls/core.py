@@ -3,12 +3,13 @@
 from django.contrib.auth import views as auth
 from django.urls import path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
 from annotator.api.accounts import MeView, TokenViewSet
 from annotator.api.jobs import JobViewSet
 from annotator.api.projects import InvitationViewSet, MemberViewSet, ProjectViewSet
+from annotator.api.schema import SchemaView
 from annotator.api.songs import SongViewSet
 from annotator.views import accounts, health, projects, song_list, songs
 
@@ -52,7 +53,7 @@ router.register("tokens", TokenViewSet, "api-token")
 api = [
     *router.urls,
     path("me/", MeView.as_view(), name="api-me"),
-    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("schema/", SchemaView.as_view(), name="api-schema"),
     path(
         "docs/",
         SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api/docs.html"),
