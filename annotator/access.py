@@ -19,12 +19,12 @@ from django.shortcuts import get_object_or_404
 
 from annotator.models import Annotation, Exposure, Job, Kind, Membership, Project, Revision, Role, Song
 from annotator.models.annotations import AnnotationQuerySet
-from annotator.models.assignments import Assignment, AssignmentQuerySet
-from annotator.models.campaign_terms import Source
-from annotator.models.campaigns import Campaign, Entry, Use
 from annotator.models.compiled import compiled
-from annotator.models.participants import Participant
-from annotator.models.releases import Release
+from annotator.models.crowd.assignments import Assignment, AssignmentQuerySet
+from annotator.models.crowd.campaigns import Campaign, Entry, Use
+from annotator.models.crowd.participants import Participant
+from annotator.models.crowd.terms import Source
+from annotator.models.curation.releases import Release
 from annotator.models.songs import SongQuerySet
 
 #: `request.user`. Anonymous visitors are members of nothing.

@@ -13,7 +13,7 @@ from analysis.synth import Piece
 from analysis.synth.instruments import RATE
 from analysis.synth.readers import READERS, simulate
 from annotator.models import Annotation, Project, Role, Song, User
-from annotator.models.campaigns import Campaign, Use
+from annotator.models.crowd.campaigns import Campaign, Use
 from annotator.tasks.runner import run_queued
 
 DESCRIPTION = "Synthesised songs. Their readings are simulated from each song's known form; no person made them."

@@ -69,6 +69,6 @@ def connect() -> None:
 def prepare() -> None:
     """Set up Django and bring the database up to date."""
     connect()
-    from annotator import schema
+    from annotator.server import schema
 
     schema.upgrade()

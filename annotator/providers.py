@@ -13,9 +13,9 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from analysis.errors import InputError
-from annotator.models.campaign_terms import Source
-from annotator.models.campaigns import Campaign, CampaignLink
-from annotator.models.participants import MAX_ID, Arrival
+from annotator.models.crowd.campaigns import Campaign, CampaignLink
+from annotator.models.crowd.participants import MAX_ID, Arrival
+from annotator.models.crowd.terms import Source
 
 if TYPE_CHECKING:
     import jwt

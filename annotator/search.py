@@ -15,8 +15,8 @@ from django.db.models.lookups import IContains, IRegex
 from analysis.metrics import normalise
 from annotator import access
 from annotator.models import Annotation, AudioState, Kind, Song, User
-from annotator.models.outlines import Outline
-from annotator.models.reviews import APPROVED, RETURNED, WAITING, submissions
+from annotator.models.curation.outlines import Outline
+from annotator.models.curation.reviews import APPROVED, RETURNED, WAITING, submissions
 from annotator.models.songs import SongQuerySet
 
 MAX_QUERY = 200

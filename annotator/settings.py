@@ -132,13 +132,13 @@ MEDIA_ROOT = Path(env.str("SONGFORM_FILES_DIR", "") or DATA_DIR / "files").expan
 #: Uploads in transit and jobs' scratch files. The system's own folder is often small, or held in memory.
 SCRATCH_DIR = DATA_DIR / "scratch"
 STORAGES: dict[str, dict[str, object]] = {
-    "default": {"BACKEND": "annotator.storage.DurableStorage"},
+    "default": {"BACKEND": "annotator.server.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env.str("SONGFORM_S3_BUCKET", ""):
     _bucket, _, _prefix = env.str("SONGFORM_S3_BUCKET").removeprefix("s3://").partition("/")
     STORAGES["default"] = {
-        "BACKEND": "annotator.s3.BucketStorage",
+        "BACKEND": "annotator.server.s3.BucketStorage",
         "OPTIONS": {
             "bucket_name": _bucket,
             "location": _prefix.strip("/"),
@@ -152,7 +152,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
-SESSION_ENGINE = "annotator.sessions"
+SESSION_ENGINE = "annotator.server.sessions"
 AUTH_USER_MODEL = "annotator.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [

@@ -23,7 +23,7 @@ from benchmarks.common import report
 from benchmarks.harness import Client, Installation, Reply, installation, new_database
 
 if TYPE_CHECKING:
-    from annotator.models.campaigns import Campaign
+    from annotator.models.crowd.campaigns import Campaign
 
 PER_SONG, SONGS_EACH = 3, 2
 
@@ -78,7 +78,7 @@ def prepare(server: Installation, songs: int) -> Campaign:
 
     open_database()
     from annotator.models import Audio, Project
-    from annotator.models.campaigns import Campaign
+    from annotator.models.crowd.campaigns import Campaign
     from benchmarks.seeding import add_songs
 
     project = Project.objects.start("Crowd", None, require_nesting=False, vocabulary={})
@@ -89,7 +89,7 @@ def prepare(server: Installation, songs: int) -> Campaign:
 
 
 def run(server: Installation, campaign: Campaign, people: int) -> dict[str, Any]:
-    from annotator.models.assignments import Assignment
+    from annotator.models.crowd.assignments import Assignment
 
     link, everything = campaign.links.get().get_absolute_url(), Assignment.objects.all()
 

@@ -47,8 +47,8 @@ def populate(count: int) -> tuple[Any, Any]:
 def measure(count: int, released: int) -> dict[str, Any]:
     from django.test import Client
 
-    from annotator.models import bulk
-    from annotator.models.releases import Release
+    from annotator.models.curation import bulk
+    from annotator.models.curation.releases import Release
     from annotator.tasks.runner import run_queued
 
     owner, project = populate(count)

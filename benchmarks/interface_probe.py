@@ -90,7 +90,7 @@ def time_addresses(world: Any) -> Figures:
 
 def time_campaign(world: Any) -> Figures:
     """A campaign over every song, as its participants and its owner meet it."""
-    from annotator.models.campaigns import Campaign
+    from annotator.models.crowd.campaigns import Campaign
 
     tools, owner = import_module("tests.campaigning"), import_module("tests.annotator.trying").warm_client(world.owner)
     campaign = Campaign(project=world.project, name="All songs", gold_each=0, songs_each=2).start(by=world.owner)

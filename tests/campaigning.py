@@ -10,9 +10,9 @@ from rest_framework.test import APIClient
 
 from analysis.readings import ALGORITHM, Reading
 from annotator.models import Annotation, Audio, Revision, Song
-from annotator.models.assignments import Assignment
-from annotator.models.campaigns import Campaign, Use
-from annotator.models.participants import Arrival, Participant
+from annotator.models.crowd.assignments import Assignment
+from annotator.models.crowd.campaigns import Campaign, Use
+from annotator.models.crowd.participants import Arrival, Participant
 from annotator.models.songs import BEATS, PEAKS, PLAYBACK
 from tests.world import form
 

@@ -16,7 +16,7 @@ from analysis.study.comparison import comparison
 from analysis.study.disagreements import KINDS, disagreements
 from annotator import access
 from annotator.api.base import IdField, validated
-from annotator.models.selections import Settings, song_scores, to_explain
+from annotator.models.studies.selections import Settings, song_scores, to_explain
 
 
 class LiveSerializer(serializers.Serializer):

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from annotator import access
 from annotator.api.base import ViewSet, validated
-from annotator.models.assignments import Assignment
+from annotator.models.crowd.assignments import Assignment
 
 
 class AssignmentSerializer(serializers.ModelSerializer):

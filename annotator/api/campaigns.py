@@ -19,13 +19,13 @@ from analysis.errors import InputError
 from annotator import access, providers
 from annotator.api.assignments import AssignmentSerializer
 from annotator.api.base import BINARY, IdField, ViewSet, validated
-from annotator.campaign_forms import TERMS
+from annotator.forms.campaigns import TERMS
 from annotator.models import Song
-from annotator.models.assignments import Assignment, settle, with_room
-from annotator.models.campaign_results import FILES, Results
-from annotator.models.campaign_terms import FACTORS
-from annotator.models.campaigns import Campaign, CampaignLink, Entry, Use
-from annotator.models.participants import Decision, Participant
+from annotator.models.crowd.assignments import Assignment, settle, with_room
+from annotator.models.crowd.campaigns import Campaign, CampaignLink, Entry, Use
+from annotator.models.crowd.participants import Decision, Participant
+from annotator.models.crowd.results import FILES, Results
+from annotator.models.crowd.terms import FACTORS
 
 #: Whoever knows these can claim payment or credit.
 _FOR_OWNERS = ("completion_code", "return_code", "return_url")

@@ -12,8 +12,9 @@ from rest_framework.response import Response
 from annotator import access
 from annotator.api.base import IdField, ViewSet, validated
 from annotator.api.jobs import JobSerializer
-from annotator.models import Project, Song, bulk, trash
-from annotator.models.outlines import Outline
+from annotator.models import Project, Song
+from annotator.models.curation import bulk, trash
+from annotator.models.curation.outlines import Outline
 from annotator.models.songs import MAX_TEXT
 from annotator.search import SongFilter
 

@@ -14,8 +14,8 @@ from annotator.api.base import IdField, StructureField, ViewSet, validated
 from annotator.api.jobs import JobSerializer
 from annotator.api.songs import AudioSerializer
 from annotator.models import Revision, Song
-from annotator.models.consensus import ADJUDICATED, NAMES, Consensus, current_inputs, lanes, mark_ground_truth
-from annotator.models.replacements import Replacement
+from annotator.models.curation.consensus import ADJUDICATED, NAMES, Consensus, current_inputs, lanes, mark_ground_truth
+from annotator.models.curation.replacements import Replacement
 
 
 class ConsensusSerializer(serializers.ModelSerializer):

@@ -21,7 +21,7 @@ from analysis.formats.safe import safe_name
 from annotator import access
 from annotator.api.base import BINARY, validated
 from annotator.models import Kind, Project
-from annotator.models.exports import export, narrowed, zipped
+from annotator.models.files.exports import export, narrowed, zipped
 
 #: Names what the format could not carry, where there is no zip to hold a README.
 LOSSES_HEADER = "Songform-Not-Carried"

@@ -19,9 +19,9 @@ from annotator.api.base import BINARY, ViewSet, validated
 from annotator.api.jobs import JobSerializer
 from annotator.downloads import stored_file
 from annotator.models import Annotation
-from annotator.models.import_files import release_in
-from annotator.models.imports import Import
-from annotator.models.releases import Release
+from annotator.models.curation.releases import Release
+from annotator.models.files.import_files import release_in
+from annotator.models.files.imports import Import
 from annotator.tasks.small import hasten_import
 
 

@@ -20,8 +20,8 @@ from annotator import access
 from annotator.api.base import BINARY, IdField, ViewSet, validated
 from annotator.api.jobs import JobSerializer
 from annotator.downloads import stored_file
-from annotator.models.freezing import Selection
-from annotator.models.releases import MAX_AUTHORS, Release
+from annotator.models.curation.freezing import Selection
+from annotator.models.curation.releases import MAX_AUTHORS, Release
 from annotator.models.songs import MAX_TEXT
 
 

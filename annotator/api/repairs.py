@@ -16,7 +16,7 @@ from annotator import access
 from annotator.api.base import IdField, StructureField, ViewSet, validated
 from annotator.api.jobs import JobSerializer
 from annotator.models import Job
-from annotator.models.repairs import Repair
+from annotator.models.files.repairs import Repair
 from annotator.tasks.small import hasten_repair, health_of
 
 EXAMPLES = 20

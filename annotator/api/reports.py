@@ -23,9 +23,9 @@ from annotator import access
 from annotator.api.agreement import LiveSerializer, TolerancesField
 from annotator.api.base import BINARY, ViewSet, validated
 from annotator.api.jobs import JobSerializer
-from annotator.models.reports import Report
-from annotator.models.selections import MAX_SEED, Settings
-from annotator.models.uploads import OutputUpload
+from annotator.models.studies.reports import Report
+from annotator.models.studies.selections import MAX_SEED, Settings
+from annotator.models.studies.uploads import OutputUpload
 from annotator.tasks.small_outputs import hasten_upload
 
 

@@ -15,7 +15,7 @@ from analysis.structure import MAX_NOTE, MAX_SECONDS
 from annotator import access
 from annotator.api.base import IdField, IdFilter, ViewSet, validated
 from annotator.models import Activity, Annotation
-from annotator.models.reviews import STATES, Comment, Review
+from annotator.models.curation.reviews import STATES, Comment, Review
 
 
 def _discussed(request: Request, annotation: str) -> Exists:

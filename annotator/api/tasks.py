@@ -12,7 +12,7 @@ from annotator import access
 from annotator.api.annotations import BaseSerializer, SavedSerializer, SaveSerializer
 from annotator.api.base import BINARY, StructureField, ViewSet, validated
 from annotator.downloads import stored_file
-from annotator.models.assignments import Assignment
+from annotator.models.crowd.assignments import Assignment
 from annotator.models.songs import BEATS, PEAKS, PLAYBACK
 
 

@@ -15,10 +15,10 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from analysis.errors import InputError
-from annotator import schema
 from annotator.backups import archive, tables
 from annotator.backups.archive import FILES, KEY, Manifest, Reader, Writer, table_member
-from annotator.durable import replacing
+from annotator.server import schema
+from annotator.server.durable import replacing
 
 #: Takes the items of one stage and the stage's name, and yields the items.
 Progress = Callable[[Sequence[str], str], Iterable[str]]

@@ -19,7 +19,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 
-from annotator.schema import Step
+from annotator.server.schema import Step
 
 Table = type[models.Model]
 

@@ -224,7 +224,7 @@ class Song(models.Model):
 
     @classmethod
     def _home_for(cls, project: Project, audio: Audio, name: str) -> Song | None:
-        from annotator.models.import_plans import song_like
+        from annotator.models.files.import_plans import song_like
 
         lacking = project.songs.filter(models.Q(audio=None) | models.Q(audio__state=AudioState.FAILED))
         return (

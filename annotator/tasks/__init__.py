@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from annotator.models.imports import Import
+from annotator.models.files.imports import Import
 from annotator.tasks import audio, campaigns, curation, files, runs, scores
 from annotator.tasks.kinds import JobKind
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from annotator.models import Annotation, Audio, AudioState, Job, Song
-from annotator.models.import_plans import end_open_segments
+from annotator.models.files.import_plans import end_open_segments
 from annotator.models.songs import BEATS, FEATURES, ORIGINAL, PEAKS, PLAYBACK, one_line
 from annotator.tasks.kinds import JobKind
 

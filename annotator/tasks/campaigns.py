@@ -1,8 +1,8 @@
 """Campaigns' background work."""
 
 from annotator.models import Job
-from annotator.models.campaign_measures import measure, pending, submitted_work
-from annotator.models.campaigns import Campaign
+from annotator.models.crowd.campaigns import Campaign
+from annotator.models.crowd.measures import measure, pending, submitted_work
 from annotator.tasks.kinds import JobKind
 
 

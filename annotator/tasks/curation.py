@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 from django.conf import settings
 
 from analysis.errors import InputError
-from annotator.models import Annotation, Audio, Job, Song, thawing, trash
-from annotator.models.consensus import Consensus, mark_ground_truth
-from annotator.models.outlines import Outline
-from annotator.models.releases import Release
-from annotator.models.replacements import Replacement
+from annotator.models import Annotation, Audio, Job, Song
+from annotator.models.curation import thawing, trash
+from annotator.models.curation.consensus import Consensus, mark_ground_truth
+from annotator.models.curation.outlines import Outline
+from annotator.models.curation.releases import Release
+from annotator.models.curation.replacements import Replacement
 from annotator.models.songs import ORIGINAL
 from annotator.tasks.audio import prepare
 from annotator.tasks.kinds import JobKind

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from annotator.models import Job
-from annotator.models.imports import Import
-from annotator.models.repairs import Health, Repair
+from annotator.models.files.imports import Import
+from annotator.models.files.repairs import Health, Repair
 from annotator.tasks.kinds import JobKind
 
 #: The share of an import's progress bar that reading the files takes.

@@ -5,9 +5,9 @@ import time
 from django.db.models import F
 
 from annotator.models import Job, Queue, Song
-from annotator.models.reports import Report
-from annotator.models.scores import update_agreement
-from annotator.models.uploads import OutputUpload
+from annotator.models.studies.reports import Report
+from annotator.models.studies.scores import update_agreement
+from annotator.models.studies.uploads import OutputUpload
 from annotator.tasks.kinds import JobKind
 
 SLICE = 15.0

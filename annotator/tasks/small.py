@@ -1,8 +1,8 @@
 """Work so small that queueing it would take longer than doing it."""
 
 from annotator.models import Job, Project, Queue
-from annotator.models.imports import Import
-from annotator.models.repairs import Health, Repair, checked
+from annotator.models.files.imports import Import
+from annotator.models.files.repairs import Health, Repair, checked
 from annotator.tasks import runner
 
 SMALL_UPLOAD = 2**20

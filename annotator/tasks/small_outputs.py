@@ -1,6 +1,6 @@
 """A small upload of an algorithm's output is read within the request, so that its result shows at once."""
 
-from annotator.models.uploads import OutputUpload
+from annotator.models.studies.uploads import OutputUpload
 from annotator.tasks import runner
 from annotator.tasks.small import SMALL_UPLOAD
 

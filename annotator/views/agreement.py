@@ -18,8 +18,8 @@ from analysis.study.rendering import charts, markup, tables
 from analysis.study.rendering.outline import Block, filled, scored_levels, subtitle
 from annotator import access
 from annotator.models import Annotation, Membership
-from annotator.models.reports import Report
-from annotator.models.selections import Settings
+from annotator.models.studies.reports import Report
+from annotator.models.studies.selections import Settings
 from annotator.views.base import Request, page_of
 
 

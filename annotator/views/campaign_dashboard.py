@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access, providers
-from annotator.campaign_forms import DecisionForm, LinkForm
-from annotator.models.campaign_results import FILES, Record, Results
-from annotator.models.campaigns import Campaign, Use
+from annotator.forms.campaigns import DecisionForm, LinkForm
+from annotator.models.crowd.campaigns import Campaign, Use
+from annotator.models.crowd.results import FILES, Record, Results
 from annotator.views.base import Request, page_of
 from annotator.views.campaigns import campaign_of
 

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access
-from annotator.campaign_forms import CampaignForm, LinkForm
+from annotator.forms.campaigns import CampaignForm, LinkForm
 from annotator.models import Song
-from annotator.models.assignments import Assignment, settle, with_room
-from annotator.models.campaigns import Campaign, CampaignLink, Use
+from annotator.models.crowd.assignments import Assignment, settle, with_room
+from annotator.models.crowd.campaigns import Campaign, CampaignLink, Use
 from annotator.views.base import Request, page_of, posted
 
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from annotator import access
-from annotator.models.outlines import Outline
+from annotator.models.curation.outlines import Outline
 from annotator.views.base import Request
 from annotator.views.song_list import search_context, searched
 

@@ -14,10 +14,10 @@ from django.views.decorators.http import require_POST
 from analysis.structure import Structure
 from analysis.study import quality
 from annotator import access, providers
-from annotator.campaign_forms import AnswersForm, SoundForm
-from annotator.models.assignments import Assignment
-from annotator.models.campaigns import Use
-from annotator.models.participants import Participant
+from annotator.forms.campaigns import AnswersForm, SoundForm
+from annotator.models.crowd.assignments import Assignment
+from annotator.models.crowd.campaigns import Use
+from annotator.models.crowd.participants import Participant
 from annotator.views.base import posted
 from annotator.views.editor import own_config
 from annotator.views.joining import participant_page

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 from analysis.errors import InputError
 from annotator import access
 from annotator.models import Annotation, Kind, Membership, Song
-from annotator.models.consensus import ADJUDICATED, NAMES, Consensus, current_inputs, lanes, mark_ground_truth
-from annotator.models.replacements import Replacement
-from annotator.models.reviews import Review
+from annotator.models.curation.consensus import ADJUDICATED, NAMES, Consensus, current_inputs, lanes, mark_ground_truth
+from annotator.models.curation.replacements import Replacement
+from annotator.models.curation.reviews import Review
 from annotator.views.base import Request
 from annotator.views.editor import editor_config
 from annotator.views.reviews import timeline

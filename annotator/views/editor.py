@@ -14,7 +14,7 @@ from analysis.methods import DEFAULT_METHOD
 from annotator import access
 from annotator.models import Annotation, AudioState, Job, Kind, Revision, Song, User
 from annotator.models.annotations import EMPTY
-from annotator.models.assignments import Assignment
+from annotator.models.crowd.assignments import Assignment
 from annotator.models.proposals import proposal_of
 from annotator.views.base import Request
 

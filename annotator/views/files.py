@@ -13,9 +13,9 @@ from analysis.errors import InputError
 from analysis.formats import FORMATS, WRITABLE
 from annotator import access
 from annotator.models import Kind
-from annotator.models.import_files import release_in
-from annotator.models.imports import Import
-from annotator.models.releases import Release
+from annotator.models.curation.releases import Release
+from annotator.models.files.import_files import release_in
+from annotator.models.files.imports import Import
 from annotator.tasks.small import hasten_import
 from annotator.views.base import Request, page_of
 

@@ -15,9 +15,9 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access, providers
-from annotator.models.assignments import has_room
-from annotator.models.campaigns import Campaign, CampaignLink, Use
-from annotator.models.participants import Arrival, Participant
+from annotator.models.crowd.assignments import has_room
+from annotator.models.crowd.campaigns import Campaign, CampaignLink, Use
+from annotator.models.crowd.participants import Arrival, Participant
 
 #: Attempts to join one campaign from one address: enough for a lecture hall that starts at once.
 ATTEMPTS, ATTEMPT_SECONDS = 500, 600

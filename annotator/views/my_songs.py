@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotator import access
-from annotator.models.assignments import Assignment
-from annotator.models.campaign_terms import Source
+from annotator.models.crowd.assignments import Assignment
+from annotator.models.crowd.terms import Source
 from annotator.views.base import Request, page_of
 
 

@@ -7,8 +7,8 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access
-from annotator.curation_forms import ReleaseForm
-from annotator.models.releases import Release
+from annotator.forms.curation import ReleaseForm
+from annotator.models.curation.releases import Release
 from annotator.views.base import Request, page_of, posted
 
 

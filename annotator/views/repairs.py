@@ -15,7 +15,7 @@ from analysis.lint.repairs import REPAIRS, differences, parse_mapping
 from analysis.structure import Structure
 from annotator import access
 from annotator.models import Annotation, Job, Project
-from annotator.models.repairs import Preview, Repair
+from annotator.models.files.repairs import Preview, Repair
 from annotator.tasks.small import hasten_repair, health_of
 from annotator.views.base import Request, page_of
 

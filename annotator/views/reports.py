@@ -15,9 +15,9 @@ from analysis.errors import InputError
 from analysis.formats.times import parse_time
 from analysis.metrics import Protocol
 from annotator import access
-from annotator.models.reports import Report
-from annotator.models.selections import MAX_SEED, Settings
-from annotator.models.uploads import OutputUpload
+from annotator.models.studies.reports import Report
+from annotator.models.studies.selections import MAX_SEED, Settings
+from annotator.models.studies.uploads import OutputUpload
 from annotator.tasks.small_outputs import hasten_upload
 from annotator.views.base import Request, page_of, posted
 

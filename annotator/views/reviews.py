@@ -11,9 +11,9 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access
-from annotator.curation_forms import CommentForm, VerdictForm, checked
+from annotator.forms.curation import CommentForm, VerdictForm, checked
 from annotator.models import Annotation, Membership, Song
-from annotator.models.reviews import STATES, Comment, Review, link_participant, own_work
+from annotator.models.curation.reviews import STATES, Comment, Review, link_participant, own_work
 from annotator.views.base import Request, page_of
 
 

@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access, search
-from annotator.curation_forms import BulkForm, ReleaseForm, checked
-from annotator.models import Annotation, Kind, Membership, bulk
-from annotator.models.reviews import RETURNED
+from annotator.forms.curation import BulkForm, ReleaseForm, checked
+from annotator.models import Annotation, Kind, Membership
+from annotator.models.curation import bulk
+from annotator.models.curation.reviews import RETURNED
 from annotator.views.base import Request, page_of
 
 

@@ -12,7 +12,7 @@ from analysis.study.disagreements import KINDS, Disagreement, disagreements
 from analysis.study.rendering import song_tables
 from annotator import access
 from annotator.models import Annotation, Kind, Membership, Song
-from annotator.models.selections import Settings, song_scores, to_explain
+from annotator.models.studies.selections import Settings, song_scores, to_explain
 from annotator.views.agreement import live_settings, markup_of
 from annotator.views.base import Request
 

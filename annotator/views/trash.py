@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotator import access
-from annotator.models import trash
+from annotator.models.curation import trash
 from annotator.views.base import Request, page_of
 
 

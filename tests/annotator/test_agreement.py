@@ -15,9 +15,9 @@ from analysis.metrics import compare
 from analysis.readings import ALGORITHM, Reading, SongReadings
 from analysis.study.report import study
 from annotator.models import Annotation, Exposure, Job, Song
-from annotator.models.reports import Report
-from annotator.models.scores import Score, SongScore
-from annotator.models.selections import Settings, unrelated_to
+from annotator.models.studies.reports import Report
+from annotator.models.studies.scores import Score, SongScore
+from annotator.models.studies.selections import Settings, unrelated_to
 from annotator.tasks.runner import run, run_queued
 from annotator.views.agreement import VIEWS
 from tests.world import client_for, form
@@ -134,11 +134,11 @@ def test_the_live_report_follows_metadata_and_the_trash(studied):
 
 def test_a_large_project_is_scored_in_the_background_in_slices(studied, monkeypatch):
     add_songs(studied, 2)
-    monkeypatch.setattr("annotator.models.reports.SMALL_PROJECT", 0)
+    monkeypatch.setattr("annotator.models.studies.reports.SMALL_PROJECT", 0)
     monkeypatch.setattr("annotator.tasks.scores.SLICE", 0)
     assert studied.client.get(API).status_code == 202
     assert "Scoring the songs" in studied.client.get(PAGE).text
-    monkeypatch.setattr("annotator.models.reports.PREVIEW", 1)
+    monkeypatch.setattr("annotator.models.studies.reports.PREVIEW", 1)
     run(Job.objects.get(kind="compute_report").pk)
     assert "A preview on 1 of the songs" in studied.client.get(PAGE).text
     assert studied.client.get(API, {"file": "summary.csv"}).status_code == 202
@@ -153,7 +153,7 @@ def test_a_large_project_is_scored_in_the_background_in_slices(studied, monkeypa
 @pytest.mark.parametrize("background", [False, True])
 def test_a_saved_report_keeps_its_revisions_protocol_and_numbers(studied, monkeypatch, background):
     before = studied.client.get(API).json()
-    monkeypatch.setattr("annotator.models.reports.SMALL_PROJECT", 0 if background else 9)
+    monkeypatch.setattr("annotator.models.studies.reports.SMALL_PROJECT", 0 if background else 9)
     saved = studied.client.post(f"{PAGE}reports/", {"name": "Paper", "seed": 0, "tolerances": "1,5"}, "multipart")
     studied.submit(studied.annotator, studied.song, form())
     run_queued()
@@ -180,7 +180,7 @@ def test_someone_who_withdraws_leaves_no_row_in_a_saved_report(studied):
 
 
 def test_saving_a_report_with_much_to_score_does_not_keep_the_visitor_waiting(studied, monkeypatch):
-    monkeypatch.setattr("annotator.models.reports.PREVIEW", 0)
+    monkeypatch.setattr("annotator.models.studies.reports.PREVIEW", 0)
     assert studied.client.post("/api/v1/reports/", {"project": "test", "name": "Paper"}).json()["finished_at"] is None
     run_queued()
     assert Report.objects.saved().get().current
@@ -190,7 +190,7 @@ def test_a_large_project_draws_its_unrelated_songs_once(studied, monkeypatch, dj
     add_songs(studied, 3)
     songs = list(studied.project.songs.all())
     expected = [unrelated_to(song, Settings()) for song in songs]
-    monkeypatch.setattr("annotator.models.selections.MANY_SONGS", 1)
+    monkeypatch.setattr("annotator.models.studies.selections.MANY_SONGS", 1)
     try:
         with django_assert_num_queries(len(songs) + 1):
             assert [unrelated_to(song, Settings()) for song in songs] == expected

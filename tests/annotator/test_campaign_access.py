@@ -12,10 +12,10 @@ from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
 from annotator import access
 from annotator.models import Annotation, Exposure, Job, Project, Queue
-from annotator.models.assignments import Assignment
-from annotator.models.campaign_results import FILES, Results
-from annotator.models.campaigns import Use
-from annotator.models.repairs import Health, Repair
+from annotator.models.crowd.assignments import Assignment
+from annotator.models.crowd.campaigns import Use
+from annotator.models.crowd.results import FILES, Results
+from annotator.models.files.repairs import Health, Repair
 from annotator.tasks.runner import run_queued
 from annotator.urls import AREAS
 from tests.annotator.roles.table import EVERYONE, NOBODY

@@ -13,10 +13,10 @@ from django.urls import reverse
 from analysis.errors import InputError
 from annotator import access
 from annotator.models import Annotation, Audio
-from annotator.models.assignments import Assignment
-from annotator.models.campaign_results import Results
-from annotator.models.campaigns import Use
-from annotator.models.participants import Participant
+from annotator.models.crowd.assignments import Assignment
+from annotator.models.crowd.campaigns import Use
+from annotator.models.crowd.participants import Participant
+from annotator.models.crowd.results import Results
 from tests.campaigning import CARELESS, EXPERT, Visitor, abandon, add_songs, finish, joined, start, work_through
 from tests.world import client_for
 

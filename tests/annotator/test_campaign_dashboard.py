@@ -10,11 +10,12 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from analysis.readings import CONSENSUS, Reading
-from annotator.campaign_forms import CampaignForm
-from annotator.models import Annotation, campaign_results
-from annotator.models.campaign_results import Results
-from annotator.models.campaigns import Campaign, Use
-from annotator.models.reviews import Review
+from annotator.forms.campaigns import CampaignForm
+from annotator.models import Annotation
+from annotator.models.crowd import results as campaign_results
+from annotator.models.crowd.campaigns import Campaign, Use
+from annotator.models.crowd.results import Results
+from annotator.models.curation.reviews import Review
 from annotator.tasks.runner import run_queued
 from tests.campaigning import CARELESS, EXPERT, PROPOSAL, joined, start, work_through
 from tests.world import client_for

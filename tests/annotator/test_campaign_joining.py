@@ -18,8 +18,8 @@ from django.utils import timezone
 
 from annotator import providers
 from annotator.models import User
-from annotator.models.campaign_terms import Source
-from annotator.models.participants import Participant
+from annotator.models.crowd.participants import Participant
+from annotator.models.crowd.terms import Source
 from annotator.views import joining
 from tests.campaigning import Visitor, hidden, start
 from tests.world import client_for, form

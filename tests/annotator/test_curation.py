@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from analysis.audio.decode import SAMPLE_RATE
 from analysis.audio.playback import write_audio
 from annotator.models import Annotation, Audio, Song
-from annotator.models.consensus import Consensus, current_inputs, mark_ground_truth
-from annotator.models.reviews import Comment, Review
+from annotator.models.curation.consensus import Consensus, current_inputs, mark_ground_truth
+from annotator.models.curation.reviews import Comment, Review
 from annotator.tasks.runner import run_queued
 from tests.analysis.test_alignment import cut, melody
 from tests.world import client_for, form

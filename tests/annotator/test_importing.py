@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from analysis.formats.corpus import read_corpus
 from analysis.formats.safe import safe_name
-from annotator.models import Annotation, Exposure, Project, Revision, Song, imports
-from annotator.models.imports import Import
+from annotator.models import Annotation, Exposure, Project, Revision, Song
+from annotator.models.files import imports
+from annotator.models.files.imports import Import
 from annotator.tasks import small
 from annotator.tasks.runner import run_queued
 from tests.analysis.formats.samples import PLAIN, annotation, jams, lab

@@ -9,10 +9,11 @@ from django.core.management import call_command
 
 from analysis.readings import Reading
 from analysis.release import Archive
-from annotator.models import Annotation, Audio, Project, Revision, Song, trash
-from annotator.models.consensus import Consensus, current_inputs, mark_ground_truth
-from annotator.models.releases import Release
-from annotator.models.reviews import Review
+from annotator.models import Annotation, Audio, Project, Revision, Song
+from annotator.models.curation import trash
+from annotator.models.curation.consensus import Consensus, current_inputs, mark_ground_truth
+from annotator.models.curation.releases import Release
+from annotator.models.curation.reviews import Review
 from annotator.tasks.runner import run, run_queued
 from tests.campaigning import joined, start, work_through
 from tests.world import audio_bytes, client_for, form

@@ -3,8 +3,9 @@ from django.urls import reverse
 
 from analysis.readings import Reading
 from analysis.structure import Level
-from annotator.models import Annotation, Revision, Song, repairs
-from annotator.models.repairs import Repair
+from annotator.models import Annotation, Revision, Song
+from annotator.models.files import repairs
+from annotator.models.files.repairs import Repair
 from annotator.tasks import small
 from annotator.tasks.runner import run_queued
 from tests.world import client_for, form

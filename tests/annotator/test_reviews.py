@@ -2,7 +2,8 @@ import pytest
 from django.urls import reverse
 
 from analysis.readings import Reading
-from annotator.models import Annotation, Song, bulk
+from annotator.models import Annotation, Song
+from annotator.models.curation import bulk
 from tests.campaigning import joined, start, work_through
 from tests.world import client_for, form
 

@@ -7,10 +7,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotator.models import Annotation, Audio, Project, Song, bulk, trash
-from annotator.models.consensus import Consensus, mark_ground_truth
-from annotator.models.releases import Release
-from annotator.models.reviews import Review
+from annotator.models import Annotation, Audio, Project, Song
+from annotator.models.curation import bulk, trash
+from annotator.models.curation.consensus import Consensus, mark_ground_truth
+from annotator.models.curation.releases import Release
+from annotator.models.curation.reviews import Review
 from annotator.search import ORDERS, STATUSES
 from annotator.tasks.runner import run_queued
 from tests.world import client_for, form

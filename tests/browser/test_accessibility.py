@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotator import links
 from annotator.models import Annotation, Audio, Song, User
-from annotator.models.assignments import Assignment
+from annotator.models.crowd.assignments import Assignment
 from annotator.urls import AREAS
 from tests.annotator.test_roles import ROWS
 from tests.browser.axe import equipped, serious_findings

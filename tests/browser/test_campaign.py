@@ -5,7 +5,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from annotator.models import Annotation, Song
-from annotator.models.campaigns import Use
+from annotator.models.crowd.campaigns import Use
 from tests.browser.axe import serious_findings
 from tests.browser.editing import press, ready
 from tests.campaigning import start

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotator.models import Song
-from annotator.models.reviews import Review
+from annotator.models.curation.reviews import Review
 from annotator.tasks.runner import run_queued
 from tests.browser.axe import serious_findings
 from tests.browser.editing import press, ready

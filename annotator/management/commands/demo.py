@@ -2,8 +2,9 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator import installation, serving
+from annotator import installation
 from annotator.management.base import SongformCommand
+from annotator.server import serving
 
 
 class Command(SongformCommand):

@@ -15,7 +15,7 @@ from annotator.management.files import FilesCommand
 
 if TYPE_CHECKING:
     from annotator.models import Project
-    from annotator.models.import_reports import ImportReport
+    from annotator.models.files.import_reports import ImportReport
 
 
 class Command(FilesCommand):
@@ -52,7 +52,7 @@ class Command(FilesCommand):
         from django.db import transaction
 
         from annotator.models import Project
-        from annotator.models.imports import Import, name_for
+        from annotator.models.files.imports import Import, name_for
 
         preview = options["dry_run"]
         with transaction.atomic():  # A preview, or a mistake in the paths, must leave no project behind.
@@ -105,7 +105,7 @@ class Command(FilesCommand):
             self._say(options, f"Would load the release {path}, with its splits, ground truth and guidelines")
             return
         project = self.open_project(options["project"], create=True)
-        from annotator.models.releases import Release
+        from annotator.models.curation.releases import Release
         from annotator.tasks import runner
 
         if job := Release.receive(project, File(file, path.name), by=None).job:

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator import installation, serving
+from annotator import installation
 from annotator.management.base import SongformCommand
+from annotator.server import serving
 
 
 class Command(SongformCommand):

@@ -2,8 +2,9 @@ import threading
 from argparse import ArgumentParser
 from typing import Any
 
-from annotator import installation, serving
+from annotator import installation
 from annotator.management.base import SongformCommand
+from annotator.server import serving
 
 
 class Command(SongformCommand):
@@ -19,7 +20,7 @@ class Command(SongformCommand):
 
     def handle(self, *args: Any, queue: list[str] | None, **options: Any) -> None:
         installation.prepare()
-        from annotator.supervisor import workers
+        from annotator.server.supervisor import workers
 
         queues = queue or serving.QUEUES
         with workers(queues):

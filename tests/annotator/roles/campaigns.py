@@ -1,5 +1,5 @@
-from annotator.models.assignments import Assignment
-from annotator.models.campaigns import Campaign
+from annotator.models.crowd.assignments import Assignment
+from annotator.models.crowd.campaigns import Campaign
 from tests.annotator.roles.table import CURATORS, EVERYONE, LOGGED_IN, NOBODY, OWNERS, WRITERS, Row, project
 from tests.campaigning import joined, start
 from tests.world import form

@@ -7,8 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis import release as library
 from annotator.models import Audio, Song
-from annotator.models.consensus import Consensus, mark_ground_truth
-from annotator.models.releases import Release
+from annotator.models.curation.consensus import Consensus, mark_ground_truth
+from annotator.models.curation.releases import Release
 from tests.annotator.roles.table import CURATORS, LOGGED_IN, OWNERS, READERS, WRITERS, Row, project, song
 from tests.world import form
 

@@ -1,7 +1,7 @@
 from analysis.formats import write
 from analysis.readings import Reading, SongReadings
-from annotator.models.imports import Import
-from annotator.models.repairs import Repair
+from annotator.models.files.imports import Import
+from annotator.models.files.repairs import Repair
 from annotator.tasks.small import hasten_import, hasten_repair
 from tests.annotator.roles.table import CURATORS, LOGGED_IN, MEMBERS, READERS, Row, project, song
 from tests.world import form, upload

@@ -1,8 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotator.models.reports import Report
-from annotator.models.selections import Settings
-from annotator.models.uploads import OutputUpload
+from annotator.models.studies.reports import Report
+from annotator.models.studies.selections import Settings
+from annotator.models.studies.uploads import OutputUpload
 from tests.annotator.roles.table import CURATORS, LOGGED_IN, MEMBERS, READERS, Row, project, song
 
 

@@ -1,0 +1,1 @@
+"""Review, consensus, releases, search and the trash."""

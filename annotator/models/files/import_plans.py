@@ -1,0 +1,265 @@
+"""What importing a corpus would change in a project. The preview shows this plan, and the import carries it out."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from django.db.models import QuerySet
+
+from analysis.errors import InputError
+from analysis.formats.corpus import Corpus
+from analysis.formats.entries import Entry, Remark, base_name
+from analysis.formats.grouping import aliases, loose
+from analysis.formats.jams import CARRIED
+from analysis.formats.levels import UNENDED, close
+from analysis.formats.names import SAME_LENGTH
+from analysis.formats.safe import safe_name, unique_name
+from analysis.readings import ALGORITHM, Reading, SongReadings
+from analysis.structure import MAX_NOTE, clock
+from annotator.models.annotations import Annotation
+from annotator.models.files.import_changes import UNNAMED, Change, change_for, digests_of, is_refiled
+from annotator.models.files.import_folders import Sighting, former_folders, parent
+from annotator.models.projects import Project
+from annotator.models.songs import LENGTH_TOLERANCE, MAX_METADATA, Audio, AudioState, Song, one_line
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """One song of a corpus. `target` is its name in the project; `seconds` is the length of its audio."""
+
+    song: SongReadings
+    target: str
+    sources: tuple[Entry, ...] = ()
+    audio: Entry | None = None
+    seconds: float | None = None
+    #: Where its folder was when it was first imported, if it has moved since.
+    former_folder: str | None = None
+
+    @property
+    def path(self) -> str:
+        return self.sources[0].path if self.sources else self.audio.path if self.audio else self.target
+
+    @property
+    def home(self) -> str:
+        """The path by which the project knows this file."""
+        return self.path if self.former_folder is None else f"{self.former_folder}/{base_name(self.path)}"
+
+
+@dataclass
+class Step:
+    """What happens to one song. `song` is unsaved if it is new, and already holds the `described` fields' values."""
+
+    incoming: Incoming
+    song: Song
+    new: bool
+    described: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    unchanged: int = 0
+    attach: bool = False
+    warnings: list[Remark] = field(default_factory=list)
+
+    @property
+    def idle(self) -> bool:
+        return not (self.new or self.described or self.changes or self.attach)
+
+    def warn(self, message: str, entry: Entry | None = None) -> None:
+        self.warnings.append(Remark(entry.path if entry else self.incoming.path, message))
+
+
+def incoming(project: Project, corpus: Corpus, annotator: str = "") -> list[Incoming]:
+    """The corpus's songs, its lone audio files, and the project's songs that only its metadata table mentions."""
+    songs = {song.name: _attributed(song, annotator) for song in corpus.songs}
+    songs |= {name: _described(name, corpus) for name in corpus.audio if name not in songs}
+    present = dict(project.songs.values_list("name", "metadata__audio"))
+    targets = _targets(songs.values(), present)
+    items = [
+        Incoming(song, targets[name], corpus.sources.get(name, ()), corpus.audio.get(name))
+        for name, song in songs.items()
+    ]
+    listed = sorted(name for name in present.keys() - set(targets.values()) if name.casefold() in corpus.records)
+    return _traced(project, items) + [Incoming(_described(name, corpus), name) for name in listed]
+
+
+def measured(project: Project, items: Sequence[Incoming], failures: list[Remark]) -> Iterator[Incoming]:
+    """With the length of each audio file that is new to the project. Files that are not audio go to `failures`."""
+    with_audio = project.songs.filter(name__in=[item.target for item in items if item.audio])
+    sizes = dict(with_audio.values_list("name", "audio__size"))
+    for item in items:
+        if (audio := item.audio) and sizes.get(item.target) != audio.size:
+            try:
+                item = replace(item, seconds=audio.seconds())
+            except InputError as error:
+                failures.append(Remark(audio.path, str(error)))
+                item = replace(item, audio=None)
+                if not item.song.readings:
+                    continue
+        yield item
+
+
+def plan(project: Project, items: Sequence[Incoming]) -> list[Step]:
+    """The steps for a batch of songs, in a few queries."""
+    found = project.songs.filter(name__in=[item.target for item in items]).select_related("audio")
+    songs = {song.name: song for song in found}
+    annotations: defaultdict[int, list[Annotation]] = defaultdict(list)
+    if songs:
+        stored = Annotation.objects.filter(song__in=songs.values()).select_related("submitted", "source")
+        for annotation in stored:
+            annotations[annotation.song_id].append(annotation)
+    steps = []
+    for item in items:
+        song = songs.get(item.target) or _holder(project, item) or Song(project=project, name=item.target)
+        steps.append(_step(item, song, annotations[song.pk]))
+    return steps
+
+
+def song_like(songs: QuerySet[Song], name: str) -> Song | None:
+    """The one song whose name, or whose annotation's audio file, is `name` but for letter case and punctuation."""
+    present = dict(songs.values_list("name", "metadata__audio"))
+    return songs.filter(name=_targets([SongReadings(name)], present)[name]).first()
+
+
+def end_open_segments(song: Song) -> None:
+    """Once a song has audio, end at its length the imported last segments that had no end mark."""
+    for annotation in song.annotations.filter(provenance__has_key=UNENDED, submitted__isnull=False, author=None):
+        if song.playable:
+            Annotation.store(song, close(annotation.reading(), song.duration), message="Ended at the audio's length")
+
+
+def _traced(project: Project, items: list[Incoming]) -> list[Incoming]:
+    """With the former place of each folder that has been moved, renamed or copied."""
+    unnamed = Annotation.objects.filter(song__in=project.songs.all(), source__anonymous=True)
+    stored = [Sighting(*row) for row in unnamed.values_list("song__name", "source__path", "source__digests")]
+    if not stored:
+        return items
+    new = (Sighting(i.target, i.path, digests_of(r)) for i in items for r in i.song.readings if not r.annotator)
+    former = former_folders(new, stored)
+    return [replace(item, former_folder=former.get(parent(item.path))) for item in items]
+
+
+def _attributed(song: SongReadings, annotator: str) -> SongReadings:
+    if annotator and len(song.readings) == 1 and not song.readings[0].annotator:
+        return replace(song, readings=(replace(song.readings[0], annotator=annotator),))
+    return song
+
+
+def _described(name: str, corpus: Corpus) -> SongReadings:
+    record = corpus.records.get(name.casefold())
+    return record.describe(SongReadings(name)) if record else SongReadings(name)
+
+
+def _targets(songs: Iterable[SongReadings], present: dict[str, Any]) -> dict[str, str]:
+    """By a song's name in the corpus, its name in the project: its own, or that of the one song that is like it."""
+    own = {song.name: (one_line(song.name) or "song", song) for song in songs}
+    claimed = {name for name, _ in own.values() if name in present}
+    alike: defaultdict[str, set[str]] = defaultdict(set)
+    for name, audio in present.items() if len(claimed) < len(own) else ():
+        if name not in claimed:
+            for alias in (safe_name(name), *aliases(SongReadings(name, metadata={"audio": audio}))):
+                alike[loose(alias)].add(name)
+    targets, taken = {}, set[str]()
+    for key, (name, song) in own.items():
+        if name not in present:
+            candidates = {match for alias in aliases(song) for match in alike.get(loose(alias), ())} - claimed
+            name = candidates.pop() if len(candidates) == 1 else unique_name(name, taken)
+            claimed.add(name)
+        targets[key] = name
+    return targets
+
+
+def _holder(project: Project, item: Incoming) -> Song | None:
+    """The song that already has this very recording, if the file came with no annotations."""
+    if not item.audio or item.song.readings:
+        return None
+    candidates = project.songs.filter(audio__size=item.audio.size).select_related("audio")
+    return next((song for song in candidates if song.audio and _is_file(song.audio, item.audio)), None)
+
+
+def _is_file(audio: Audio, entry: Entry) -> bool:
+    if audio.size != entry.size:
+        return False
+    with entry.opened() as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == audio.sha256  # type: ignore[call-overload]
+
+
+def _step(item: Incoming, song: Song, stored: list[Annotation]) -> Step:
+    step = Step(item, song, new=song.pk is None)
+    _plan_audio(step)
+    seconds = item.seconds if step.attach else song.duration if song.playable else None
+    for reading in item.song.readings:
+        if _is_renamed(reading, item, stored) or (change := change_for(reading, item.home, stored, seconds)) is None:
+            step.unchanged += 1
+        elif change.annotation and change.annotation.author_id:
+            step.warn(f"{change.annotation.name} has an account here, and only they may change their annotation")
+        else:
+            step.changes.append(change)
+            if change.anonymous and not change.annotation and change.reading.annotator != UNNAMED:
+                step.warn(
+                    f"it names nobody and is from another folder, so it is annotator '{change.reading.annotator}'"
+                )
+    _fill_in(step, _details(song, item.song))
+    if step.changes or step.attach or item.song.duration:
+        _plan_duration(step, stored, seconds)
+    return step
+
+
+def _is_renamed(reading: Reading, item: Incoming, stored: list[Annotation]) -> bool:
+    """Whether only the folder that names its annotator has changed."""
+    by_folder = reading.annotator and any(reading.annotator in entry.folder.split("/") for entry in item.sources)
+    return bool(by_folder) and is_refiled(reading, stored, {other.annotator for other in item.song.readings})
+
+
+def _plan_audio(step: Step) -> None:
+    entry, present = step.incoming.audio, step.song.audio
+    if entry is None or (present and _is_file(present, entry)):
+        return
+    if present and present.state != AudioState.FAILED:
+        step.warn(f"song '{step.song.name}' already has other audio, which was kept; replace it on its page", entry)
+    else:
+        step.attach = step.incoming.seconds is not None
+
+
+def _plan_duration(step: Step, stored: list[Annotation], seconds: float | None) -> None:
+    """Without a stated duration the annotations' end stands in, until a file, a table or fitting audio gives one."""
+    stated = step.song.stated_duration
+    if stated and stated == step.incoming.song.duration and not (step.attach or step.changes):
+        return
+    ends = [a.submitted.structure.end for a in stored if a.submitted and a.kind != ALGORITHM]
+    if stated is None or stated in ends:
+        stated = step.incoming.song.duration
+    end = max([*ends, *(change.reading.structure.end for change in step.changes)], default=0)
+    fits = seconds is None or _fits(seconds, stated, end)
+    if seconds and not fits and (step.attach or step.changes):
+        given = f"is annotated up to {clock(end)}" if end else f"is given as {clock(stated or 0)}"
+        message = f"the audio lasts {clock(seconds)} but song '{step.song.name}' {given}"
+        step.warn(f"{message}; the length does not fit, so it may be another edit", step.incoming.audio)
+    _fill_in(step, {"stated_duration": stated or (None if seconds and fits else end or None)})
+
+
+def _fits(seconds: float, stated: float | None, end: float) -> bool:
+    """Annotations may stop a little before the audio does, unless a stated duration says that it is longer too."""
+    if end > seconds + LENGTH_TOLERANCE:
+        return False
+    if stated:
+        return min(abs(seconds - stated), abs(seconds - end)) <= LENGTH_TOLERANCE
+    return not end or seconds - end <= max(LENGTH_TOLERANCE, SAME_LENGTH * seconds)
+
+
+def _details(song: Song, about: SongReadings) -> dict[str, Any]:
+    """The song's own details win: someone may have corrected them."""
+    added = [(k, v[: MAX_NOTE - len(k)]) for k, v in about.metadata.items() if k != CARRIED and k not in song.metadata]
+    return {
+        "title": song.title or one_line(about.title),
+        "artist": song.artist or one_line(about.artist),
+        "metadata": song.metadata | dict(added[: max(MAX_METADATA - len(song.metadata), 0)]),
+    }
+
+
+def _fill_in(step: Step, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        if getattr(step.song, name) != value:
+            setattr(step.song, name, value)
+            step.described.append(name)

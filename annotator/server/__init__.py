@@ -1,0 +1,1 @@
+"""Running an installation: the web server, its workers, the database schema and file storage."""

@@ -1,0 +1,25 @@
+"""Removing what crashes and time leave behind. The scores worker does each of `CHORES` about once an hour."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+
+from annotator.server.storage import DRAFTS
+
+#: Longer than any job or upload lasts.
+STALE_SECONDS = 2 * 86400
+
+
+def remove_stale_scratch() -> None:
+    """Files only: an old, empty folder may be that of an idle worker."""
+    for folder in (settings.SCRATCH_DIR, Path(settings.MEDIA_ROOT, DRAFTS)):
+        for path in list(folder.rglob("*")):
+            with suppress(FileNotFoundError):
+                if path.is_file() and path.stat().st_ctime < time.time() - STALE_SECONDS:
+                    path.unlink()
+
+
+CHORES = (remove_stale_scratch, SessionStore.clear_expired)

@@ -1,0 +1,127 @@
+"""A Celery worker for one queue, started by `annotator.server.supervisor`.
+
+It writes "ID ATTEMPT KIND" to its standard output when it starts a job and an empty line when it is done with it,
+and ends when its standard input closes.
+"""
+
+import logging
+import os
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TextIO
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from annotator import installation
+
+POLL_SECONDS = 0.2
+CHORE_SECONDS = 3600
+#: With a broker, a job that has waited this long beside an idle worker has lost its message.
+OVERDUE = timedelta(seconds=3)
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, queue: str, supervisor: TextIO) -> None:
+        from annotator.celery import RUN_JOB, app
+
+        self.queue, self.supervisor, self.app = queue, supervisor, app
+        self.one_at_a_time, self.handled = threading.Lock(), threading.Event()
+
+        @app.task(name=RUN_JOB, lazy=False)
+        def task(pk: int) -> None:
+            self.run_job(pk)
+
+        self.task = task
+
+    def run_job(self, pk: int) -> None:
+        from annotator.models import Job
+        from annotator.tasks import runner
+
+        with self.one_at_a_time:
+            try:
+                if job := Job.objects.claim(pk):
+                    print(job.pk, job.attempt, job.kind, file=self.supervisor, flush=True)
+                    runner.perform(job)
+            finally:
+                print(file=self.supervisor, flush=True)
+                self.handled.set()
+
+    def feed(self) -> None:
+        """Look in the Job table, which is the whole embedded queue and the stand-in for a broker that is lost."""
+        from annotator.models import Job, JobState
+
+        waiting = Job.objects.filter(state=JobState.QUEUED, queue=self.queue).order_by("id")
+        if settings.BROKER_URL:
+            waiting = waiting.filter(created_at__lt=timezone.now() - OVERDUE)
+        pk = waiting.values_list("pk", flat=True).first()
+        if pk is None:
+            time.sleep(OVERDUE.total_seconds() if settings.BROKER_URL else POLL_SECONDS)
+        elif settings.BROKER_URL:
+            self.run_job(pk)
+        else:
+            self.handled.clear()
+            self.task.apply_async([pk], queue=self.queue)
+            self.handled.wait()
+
+    def start(self) -> None:
+        repeat(self.feed, 0)
+        if self.queue == "scores":
+            from annotator import tasks
+            from annotator.server import housekeeping
+
+            for chore in (*housekeeping.CHORES, *tasks.CHORES):
+                repeat(chore, CHORE_SECONDS)
+        alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        self.app.worker_main(["--quiet", "worker", "--pool=solo", f"--queues={self.queue}", *alone])
+
+
+def repeat(work: Callable[[], object], pause: float) -> None:
+    """Call `work` again and again in a thread, whatever it raises."""
+
+    def loop() -> None:
+        while True:
+            try:
+                work()
+            except Exception as error:
+                logger.error("%s failed and will be tried again: %r", work.__name__, error)
+                connection.close()
+                time.sleep(1)
+            if pause > settings.DATABASES["default"]["CONN_MAX_AGE"]:
+                connection.close()
+            time.sleep(pause)
+
+    threading.Thread(target=loop, daemon=True).start()
+
+
+def _exit_with_supervisor() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+def main(queue: str) -> None:
+    import django
+
+    threading.Thread(target=_exit_with_supervisor, daemon=True).start()
+    supervisor = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # What libraries print must not pass for a report.
+    # Celery's warning about root is about pickled messages, which it does not accept here.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
+    os.environ.update(C_FORCE_ROOT="1", CELERY_SKIP_CHECKS="1")
+    django.setup()
+    worker = Worker(queue, supervisor)
+    if hasattr(os, "nice"):
+        os.nice(15 if queue == "analysis" else 2)
+    installation.settle_in()
+    worker.start()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
