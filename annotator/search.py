@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import django_filters
-from django.db.models import F, Func, Q, QuerySet, TextField, Value
-from django.db.models.functions import Coalesce, Lower, NullIf, StrIndex
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, Lower, NullIf
 from django.db.models.lookups import IContains, IRegex
 
-from analysis.metrics import normalise
 from annotator import access
 from annotator.models import Annotation, AudioState, Kind, Song, User
-from annotator.models.curation.outlines import Outline
-from annotator.models.curation.reviews import APPROVED, RETURNED, WAITING, submissions
+from annotator.models.curation.outlines import SongLabels
+from annotator.models.curation.reviews import in_state, submissions
 from annotator.models.songs import SongQuerySet
 
 MAX_QUERY = 200
@@ -27,6 +26,11 @@ _OWN_FIELDS = ("name", "title", "artist")
 
 def _having(annotations: QuerySet[Annotation]) -> Q:
     return Q(pk__in=annotations.values("song"))
+
+
+def _having_any(annotations: QuerySet[Annotation]) -> Q:
+    """Quicker than `_having` where most songs have one, since it stops at each song's first."""
+    return Q(Exists(annotations.filter(song=OuterRef("pk"))))
 
 
 def _mine(user: User) -> QuerySet[Annotation]:
@@ -45,13 +49,13 @@ class Status:
 STATUSES = {
     "to_do": Status("Not submitted by you", lambda user: ~_having(_mine(user).filter(submitted__isnull=False)), False),
     "submitted": Status("Submitted by you", lambda user: _having(_mine(user).filter(submitted__isnull=False)), False),
-    "returned_to_me": Status("Returned to you", lambda user: _having(_mine(user).filter(RETURNED)), False),
+    "returned_to_me": Status("Returned to you", lambda user: _having(_mine(user).filter(in_state("returned"))), False),
     "no_audio": Status("No usable audio", lambda _: Q(audio=None) | Q(audio__state=AudioState.FAILED), False),
-    "unannotated": Status("No reading yet", lambda _: ~_having(submissions())),
-    "annotated": Status("Has a reading", lambda _: _having(submissions())),
-    "waiting": Status("Waiting for review", lambda _: _having(submissions().filter(WAITING))),
-    "returned": Status("Has returned work", lambda _: _having(submissions().filter(RETURNED))),
-    "approved": Status("Has approved work", lambda _: _having(submissions().filter(APPROVED))),
+    "unannotated": Status("No reading yet", lambda _: ~_having_any(submissions())),
+    "annotated": Status("Has a reading", lambda _: _having_any(submissions())),
+    "waiting": Status("Waiting for review", lambda _: _having_any(submissions().filter(in_state("waiting")))),
+    "returned": Status("Has returned work", lambda _: _having(submissions().filter(in_state("returned")))),
+    "approved": Status("Has approved work", lambda _: _having(submissions().filter(in_state("approved")))),
     "consensus": Status("Has a consensus", lambda _: _having(Annotation.objects.counted().filter(kind=Kind.CONSENSUS))),
     "ground_truth": Status("Has a ground truth", lambda _: Q(ground_truth__isnull=False)),
     "no_ground_truth": Status("No ground truth", lambda _: Q(ground_truth=None)),
@@ -137,10 +141,7 @@ class SongFilter(django_filters.FilterSet):
         return (self._readable(songs) if status.shared else songs).filter(status.condition(self.user))
 
     def by_label(self, songs: QuerySet[Song], name: str, label: str) -> QuerySet[Song]:
-        songs = self._readable(songs)
-        outlines = Outline.of(Annotation.objects.filter(song__project__in=songs.values("project").order_by()))
-        found = outlines.alias(at=StrIndex("labels", Value(f"\n{normalise(label)}\n"))).filter(at__gt=0)
-        return songs.filter(pk__in=found.values("revision__annotation__song"))
+        return SongLabels.songs_using(label, self._readable(songs))
 
     def by_annotator(self, songs: QuerySet[Song], name: str, who: str) -> QuerySet[Song]:
         """Curators may also give an account's name."""

@@ -34,7 +34,7 @@ class FindingSerializer(serializers.Serializer):
 
 
 class FindingFilterSerializer(serializers.Serializer):
-    check = serializers.ChoiceField(list(CHECKS), required=False)
+    check = serializers.ChoiceField(list(CHECKS), required=False, source="kind")
     song = IdField(required=False, source="song_id")
 
 
@@ -52,7 +52,7 @@ class FindingList(generics.GenericAPIView):
         health = health_of(project)
         if isinstance(health, Job):
             return Response(JobSerializer(health).data, status=202)
-        findings: Any = [f for f in health.findings if all(f.get(key) == value for key, value in wanted.items())]
+        findings = health.findings.filter(**wanted).values_list("data", flat=True)
         return self.get_paginated_response(FindingSerializer(self.paginate_queryset(findings), many=True).data)
 
 

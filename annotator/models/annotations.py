@@ -102,6 +102,8 @@ class Annotation(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["song", "kind", "name"], name="one_reading_each")]
+        # Holds all that the review queue and the status filters ask, so that they count without reading the table.
+        indexes = [models.Index(fields=["song", "kind", "excluded", "submitted", "author", "name"])]
 
     def get_absolute_url(self) -> str:
         return reverse("editor", args=[self.pk])

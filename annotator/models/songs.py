@@ -152,7 +152,10 @@ class Song(models.Model):
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["project", "deleted_at", "id"])]
+        indexes = [
+            models.Index(fields=["project", "deleted_at", "id"]),
+            models.Index(fields=["project", "deleted_at", "agreement", "id"]),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["project", "name"], condition=models.Q(deleted_at=None), name="one_name")
         ]

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
-from analysis.lint import CHECKS, spelling_key
+from analysis.lint import CHECKS
 from analysis.lint.repairs import REPAIRS, differences, parse_mapping
 from analysis.structure import Structure
 from annotator import access
@@ -20,7 +20,6 @@ from annotator.tasks.small import hasten_repair, health_of
 from annotator.views.base import Request, page_of
 
 EXAMPLES = 6
-_SUGGESTED = 60
 
 
 class RepairForm(forms.Form):
@@ -69,16 +68,16 @@ def health(request: Request, slug: str) -> HttpResponse:
     state = project.jobs.unfinished().filter(kind__in=Repair.JOBS).first() or health_of(project)
     if isinstance(state, Job):
         return render(request, "files/health.html", context | {"job": state})
-    counts = Counter(finding["check"] for finding in state.findings)
+    counts = Counter(state.counts)
     shown = check if (check := request.GET.get("check", "")) in CHECKS else next((c for c in CHECKS if counts[c]), "")
-    findings = [finding for finding in state.findings if finding["check"] == shown]
+    findings = state.findings.filter(kind=shown).values_list("data", flat=True)
     context |= {
         "health": state,
         "checks": [(name, check, counts[name]) for name, check in CHECKS.items()],
         "shown": shown,
         "check": CHECKS.get(shown),
         "page": page_of(request, findings),
-        "suggestions": _suggestions(project, findings),
+        "suggestions": state.suggestions.get(shown, {}),
     }
     return render(request, "files/health.html", context)
 
@@ -110,23 +109,6 @@ def undo(request: Request, slug: str, pk: int) -> HttpResponse:
     done.undo(by=request.user)
     hasten_repair(done)
     return redirect("health", slug)
-
-
-def _suggestions(project: Project, findings: list[dict[str, Any]]) -> dict[str, str]:
-    """By level, lines for the label form: each label at fault, with the spelling that it probably should have."""
-    by_level: dict[str, Counter[str]] = {}
-    for finding in findings:
-        counts, labels = by_level.setdefault(finding["level"], Counter()), finding["labels"]
-        allowed = {spelling_key(label): label for label in project.vocabulary.get(finding["level"], ())}
-        for label in labels:
-            better = allowed.get(spelling_key(label), labels[0] if finding["check"] == "spelling" else "")
-            if better != label:
-                counts[f"{label} = {better}"] += 1
-    return {
-        level: "\n".join(line for line, _ in counts.most_common(_SUGGESTED))
-        for level, counts in by_level.items()
-        if counts
-    }
 
 
 def _examples(preview: Preview) -> list[dict[str, Any]]:

@@ -31,15 +31,17 @@ def timeline(member: Membership, song: Song, annotations: list[Annotation]) -> d
 def queue(request: Request, slug: str) -> HttpResponse:
     member = access.membership(request.user, slug, access.CURATORS)
     state = request.GET.get("state", "") if request.GET.get("state") in STATES else "waiting"
-    lists = {name: Review.queue(member.project, request.user, name) for name in STATES}
-    shown = lists[state].annotate(revision=F("submitted__number"), answered=F("submitted__review__answered"))
-    page = page_of(request, shown.prefetch_related("song", "author"))
+    lengths = Review.queue_lengths(member.project, request.user)
+    page = page_of(request, range(lengths[state]))
+    found = Review.queue(member.project, request.user, state, first=page.end_index())
+    found = found.annotate(revision=F("submitted__number"), answered=F("submitted__review__answered"))
+    shown = found.prefetch_related("song", "author")[page.start_index() - 1 : page.end_index()] if page else []
     context = {
         "project": member.project,
         "page": page,
-        "rows": [(one, access.display_name(member, one)) for one in page],
+        "rows": [(one, access.display_name(member, one)) for one in shown],
         "state": state,
-        "states": [(name, page.paginator.count if name == state else found.count()) for name, found in lists.items()],
+        "states": list(lengths.items()),
     }
     return render(request, "curation/queue.html", context)
 

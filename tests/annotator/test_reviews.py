@@ -4,6 +4,8 @@ from django.urls import reverse
 from analysis.readings import Reading
 from annotator.models import Annotation, Song
 from annotator.models.curation import bulk
+from annotator.models.curation.reviews import Review
+from benchmarks.seeding import add_songs
 from tests.campaigning import joined, start, work_through
 from tests.world import client_for, form
 
@@ -119,3 +121,29 @@ def test_the_log_says_who_changed_what(world):
     assert (newest["text"], newest["song"]) == (f"approved revision 1 by {world.peer_work.name}", world.song.pk)
     page = client_for(world.owner).get("/projects/test/activity/", {"q": "approved"}).text
     assert "<b>curator</b> approved revision 1 by peer" in page and "submitted revision" not in page
+
+
+def test_the_queues_pages_and_counts_agree_with_the_api(world):
+    for song in add_songs(world.project, 20, readings=3):
+        Song.objects.filter(pk=song.pk).update(agreement=(None, 0.7, 0.2)[song.pk % 3])
+    approved, returned, answered, trashed = Annotation.objects.exclude(song=world.song)[:4]
+    for work, verdict in (
+        (approved, "approved"),
+        (returned, "returned"),
+        (answered, "returned"),
+        (trashed, "approved"),
+    ):
+        judge(world.curator, work, verdict, text="Why?")
+    Review.objects.filter(revision=answered.submitted).update(answered=True)
+    trashed.song.trash(by=None)
+    for state, pages in (("waiting", (1, 2)), ("returned", (1,)), ("approved", (1,))):
+        shown = [client_for(world.curator).get("/projects/test/review/", {"state": state, "page": n}) for n in pages]
+        assert [work.pk for page in shown for work, _ in page.context["rows"]] == queue(world.curator, state)
+        assert shown[0].context["states"] == [("waiting", 56), ("returned", 2), ("approved", 1)]
+
+
+def test_a_verdict_leads_to_the_next_in_the_queue_among_songs_of_equal_agreement(world):
+    add_songs(world.project, 3, readings=1)
+    _, second, third, _ = queue(world.curator)
+    page = client_for(world.curator).get(reverse("review", args=["test", second]))
+    assert page.context["following"] == reverse("review", args=["test", third])

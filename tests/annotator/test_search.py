@@ -87,6 +87,17 @@ def test_the_corpus_counts_labels_lengths_and_forms_of_the_songs_found(songs):
     assert first["forms"] == [{"form": list("ABAB"), "readings": 1}]
 
 
+def test_the_corpus_follows_new_readings_and_the_trash(songs):
+    def readings():
+        return client_for(songs.viewer).get("/api/v1/projects/test/corpus/").json()[0]["readings"]
+
+    assert readings() == 3
+    songs.submit(songs.annotator, songs.song, form())
+    assert readings() == 4
+    songs.jazz.trash(by=None)
+    assert readings() == 2
+
+
 @pytest.mark.parametrize("path", ["", "?label=A", "review/", "activity/", "corpus/", "../../trash/"])
 def test_a_list_takes_as_many_queries_for_many_songs_as_for_few(world, path):
     def queries():

@@ -122,6 +122,8 @@ class Assignment(models.Model):
         annotation, proposal = Annotation.begin(entry.song, participant.member.user), proposal_of(entry.song)
         if practice := entry.use == Use.PRACTICE:
             Annotation.objects.filter(pk=annotation.pk).update(excluded=True)
+            if annotation.submitted_id:
+                entry.song.readings_changed()
         terms = {
             "annotation_id": annotation.pk,
             "slot": _free_slot(entry, participant) if entry.use == Use.WORK else None,

@@ -20,6 +20,7 @@ from annotator.models.annotations import Annotation
 from annotator.models.crowd.campaigns import Campaign, CampaignLink, Consent
 from annotator.models.crowd.terms import FACTORS, Switch
 from annotator.models.curation.consensus import WITHDRAWN, Consensus
+from annotator.models.curation.outlines import SongLabels
 from annotator.models.curation.releases import Release
 from annotator.models.files.repairs import Health
 from annotator.models.projects import Membership, Role
@@ -231,5 +232,6 @@ class Participant(models.Model):
         Consensus.forget(name, songs)
         Release.note_withdrawal(project, name)
         Health.objects.filter(project=project).delete()
+        SongLabels.objects.filter(song__in=songs).delete()
         project.runs.filter(boundaries_of=name).delete()
         project.repairs.filter(annotator=name).update(annotator=WITHDRAWN)

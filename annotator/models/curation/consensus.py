@@ -29,7 +29,7 @@ WITHDRAWN = "someone who withdrew"
 
 def voters() -> AnnotationQuerySet:
     """The readings that a consensus is made of: people's submissions, unless a review returned them."""
-    return submissions().exclude(RETURNED)
+    return submissions().counted().exclude(RETURNED)
 
 
 def votes(song: Song) -> list[Revision]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from django.db import models, transaction
-from django.db.models import F, Q
+from django.db.models import Count, Exists, F, OuterRef, Q
 
 from analysis.errors import InputError
 from analysis.structure import MAX_NOTE, MAX_SECONDS, clock
@@ -26,13 +26,22 @@ class Verdict(models.TextChoices):
 #: Conditions on annotations, by the review of the revision that counts.
 APPROVED = Q(submitted__review__verdict=Verdict.APPROVED)
 RETURNED = Q(submitted__review__verdict=Verdict.RETURNED)
-WAITING = Q(submitted__review=None) | Q(RETURNED, submitted__review__answered=True)
-STATES = {"waiting": WAITING, "returned": RETURNED, "approved": APPROVED}
+STATES = ("waiting", "returned", "approved")
+
+#: Reviews after which the work no longer waits.
+_SETTLED = Q(verdict=Verdict.APPROVED) | Q(answered=False)
+
+
+def in_state(state: str) -> Q:
+    """A condition on annotations. It makes no join through the revisions, whose rows are large."""
+    if state == "waiting":
+        return Q(~Exists(Review.objects.filter(_SETTLED, revision=OuterRef("submitted"))))
+    return Q(submitted__in=Review.objects.filter(verdict=state).values("revision"))
 
 
 def submissions() -> AnnotationQuerySet:
-    """People's readings that count."""
-    return Annotation.objects.counted().filter(kind=Kind.HUMAN)
+    """People's readings that count. It is for the caller to leave out the songs in the trash."""
+    return Annotation.objects.filter(kind=Kind.HUMAN, submitted__isnull=False, excluded=False)
 
 
 def own_work(project: Project, user: User) -> Q:
@@ -60,10 +69,27 @@ class Review(models.Model):
         ordering = ["-id"]
 
     @staticmethod
-    def queue(project: Project, reviewer: User, state: str = "waiting") -> AnnotationQuerySet:
-        """Other people's submissions, the songs with the worst agreement first."""
-        others = submissions().filter(STATES[state], song__project=project).exclude(own_work(project, reviewer))
-        return others.order_by(F("song__agreement").asc(nulls_last=True), "song", "id")
+    def queue(project: Project, reviewer: User, state: str = "waiting", *, first: int = 0) -> AnnotationQuerySet:
+        """Other people's submissions, the songs with the worst agreement first.
+
+        A caller that will read only the `first` so many saves sorting the rest.
+        """
+        others, songs = _others(project, reviewer).filter(in_state(state)), project.songs.order_by()
+        if first:
+            songs = songs.filter(Exists(others.filter(song=OuterRef("pk"))))
+            songs = songs.order_by(F("agreement").asc(nulls_last=True), "id")[:first]
+        return others.filter(song__in=songs).order_by(F("song__agreement").asc(nulls_last=True), "song_id", "id")
+
+    @classmethod
+    def queue_lengths(cls, project: Project, reviewer: User) -> dict[str, int]:
+        """By state. What waits is counted as what is left, which saves looking for each submission's review."""
+        others = _others(project, reviewer).filter(song__project=project, song__deleted_at=None)
+        reviews = cls.objects.filter(Exists(others.filter(submitted=OuterRef("revision"))))
+        found = reviews.aggregate(
+            settled=Count("pk", filter=_SETTLED), **{v: Count("pk", filter=Q(verdict=v)) for v in Verdict.values}
+        )
+        found["waiting"] = others.count() - found["settled"]
+        return {state: found[state] for state in STATES}
 
     @classmethod
     @transaction.atomic
@@ -103,6 +129,10 @@ class Review(models.Model):
         """Moving returned work to another recording mends nothing, so it must not start to count again."""
         for verdict in cls.objects.filter(revision=old, verdict=Verdict.RETURNED).values("reviewer_id", "answered"):
             cls.objects.get_or_create(revision=new, defaults={"verdict": Verdict.RETURNED, **verdict})
+
+
+def _others(project: Project, reviewer: User) -> AnnotationQuerySet:
+    return submissions().exclude(own_work(project, reviewer))
 
 
 def _submitted(annotation: Annotation, number: int) -> Revision:

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.db.models import Count, Sum
 from django.db.models.functions import Coalesce, Round
 from django.utils import timezone
 
 from analysis.errors import InputError
-from analysis.lint import lint
+from analysis.lint import Finding, lint, spelling_key
 from analysis.lint.repairs import REPAIRS, check_arguments
 from analysis.readings import SongReadings
 from analysis.structure import Structure
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.annotations import Annotation, AnnotationQuerySet, Kind, Revision
+from annotator.models.fields import FastDecoder, FastEncoder
 from annotator.models.files.exports import by_song
 from annotator.models.jobs import Job, Queue
 from annotator.models.pacing import paced
@@ -29,6 +31,8 @@ from annotator.models.songs import MAX_TEXT, Song
 BATCH = 25
 #: A preview is made within a request, so it stops after this many annotations once it has a change to show.
 PREVIEWED = 2500
+#: The most lines that are suggested for one level's labels.
+SUGGESTED = 60
 
 
 def checked(project: Project) -> AnnotationQuerySet:
@@ -42,7 +46,8 @@ class Health(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="health")
     basis = models.JSONField(default=dict)
     annotations = models.PositiveIntegerField(default=0)
-    findings = models.JSONField(default=list)
+    counts = models.JSONField(default=dict, help_text="How many findings each check has.")
+    suggestions = models.JSONField(default=dict, help_text="By check and level, lines for the label form.")
 
     @staticmethod
     def basis_of(project: Project) -> dict[str, Any]:
@@ -69,9 +74,58 @@ class Health(models.Model):
                 count += len(readings.readings)
                 yield readings
 
-        findings = [asdict(finding) | songs.get(finding.song, {}) for finding in lint(read(), project.vocabulary)]
-        values = {"basis": basis, "annotations": count, "findings": findings}
-        return cls.objects.update_or_create(project=project, defaults=values)[0]
+        findings = list(lint(read(), project.vocabulary))
+        values = {
+            "basis": basis,
+            "annotations": count,
+            "counts": Counter(finding.check for finding in findings),
+            "suggestions": _suggestions(project, findings),
+        }
+        rows = [StoredFinding.row(project, finding, songs.get(finding.song, {})) for finding in findings]
+        with transaction.atomic():
+            health, _ = cls.objects.update_or_create(project=project, defaults=values)
+            health.findings.all().delete()
+            StoredFinding.insert(rows)
+        return health
+
+
+class StoredFinding(models.Model):
+    """A row each, so that a page of findings is read without the rest."""
+
+    health = models.ForeignKey(Health, models.CASCADE, related_name="findings")
+    kind = models.CharField(max_length=30, help_text="The check that found it.")
+    song_id = models.BigIntegerField(null=True)
+    data = models.JSONField(encoder=FastEncoder, decoder=FastDecoder)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["health", "kind", "id"])]
+
+    @staticmethod
+    def row(project: Project, finding: Finding, song: dict[str, Any]) -> tuple[Any, ...]:
+        return project.pk, finding.check, song.get("song_id"), FastEncoder().encode(asdict(finding) | song)
+
+    @classmethod
+    def insert(cls, rows: list[tuple[Any, ...]]) -> None:
+        """Not `bulk_create`, which would build its statements while autosaves wait for the database."""
+        statement = f"INSERT INTO {cls._meta.db_table} (health_id, kind, song_id, data) VALUES (%s, %s, %s, %s)"
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, rows)
+
+
+def _suggestions(project: Project, findings: list[Finding]) -> dict[str, dict[str, str]]:
+    """Each label at fault, with the spelling that it probably should have."""
+    allowed = {level: {spelling_key(one): one for one in labels} for level, labels in project.vocabulary.items()}
+    lines: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for finding in findings:
+        for label in finding.labels:
+            usual = finding.labels[0] if finding.check == "spelling" else ""
+            if (better := allowed.get(finding.level, {}).get(spelling_key(label), usual)) != label:
+                lines[finding.check, finding.level][f"{label} = {better}"] += 1
+    found: dict[str, dict[str, str]] = {}
+    for (check, level), counts in lines.items():
+        found.setdefault(check, {})[level] = "\n".join(line for line, _ in counts.most_common(SUGGESTED))
+    return found
 
 
 @dataclass(frozen=True)
