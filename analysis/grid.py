@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -93,8 +92,3 @@ def _filled(times: np.ndarray, duration: float) -> Grid:
     known = np.unique(np.r_[0, times[(times > step / 4) & (times < duration - step / 4)], duration])
     counts = np.maximum(1, np.rint(np.diff(known) / step)).astype(int)
     return Grid(np.interp(np.arange(counts.sum() + 1), np.r_[0, np.cumsum(counts)], known))
-
-
-def spans_between(cuts: np.ndarray, count: int) -> np.ndarray:
-    """(start, end) of the stretches into which `cuts` divide `count` cells."""
-    return np.array(list(pairwise(np.unique(np.r_[0, cuts, count].astype(int)))))
