@@ -55,7 +55,7 @@ def test_upload_propose_annotate_compare_export(visit):
     invitation = invite_two(owner)
     annotate(sign_up(visit(None, invitation), "first-listener"), "@8 s @16 s @24 s Home 1 2 1 2")
     second = sign_up(visit(None, invitation), "second-listener")
-    annotate(second, "@16.2 s Home 1 1")
+    annotate(second, "@16 s Home 1 1")
     run_queued()
 
     owner.get_by_role("link", name="Songs", exact=True).click()
@@ -73,5 +73,5 @@ def test_upload_propose_annotate_compare_export(visit):
     starts = [[observation.time for observation in annotation.data] for annotation in exported.annotations]
     assert exported.file_metadata.title == "Low Tide"
     assert pytest.approx([0, 8, 16, 24], abs=0.05) in starts
-    assert pytest.approx([0, 16.2], abs=0.05) in starts
+    assert pytest.approx([0, 16], abs=0.05) in starts
     assert "-listener" not in text
