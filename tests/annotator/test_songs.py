@@ -62,8 +62,8 @@ def test_audio_is_not_swapped_under_existing_annotations(world):
 
 
 def test_saving_the_details_leaves_untouched_metadata_whole(world):
-    world.song.describe(by=world.owner, metadata={"notes": "two\nlines", "a: b": "c"})
-    data = {"title": "Renamed", "metadata": "notes: two\r\nlines\r\na: b: c"}
+    world.song.describe(by=world.owner, metadata={"a: b": "c", "notes": "two\nlines"})
+    data = {"title": "Renamed", "metadata": "a: b: c\r\nnotes: two\r\nlines"}
     client_for(world.curator).post(f"/songs/{world.song.pk}/details/", data, "multipart")
     song = Song.objects.get(pk=world.song.pk)
     assert (song.title, song.metadata) == ("Renamed", {"notes": "two\nlines", "a: b": "c"})
