@@ -19,9 +19,10 @@ from analysis.errors import InputError
 from analysis.formats.grid import MAX_ROWS, Grid, sheet_grid, text_grid
 from analysis.formats.safe import composed, storable
 
-MAX_FILE_BYTES = 32 * 2**20
+#: Label Studio exports a whole project as one file: 35 MB for 1,000 songs with five annotations each.
+MAX_FILE_BYTES = 64 * 2**20
 #: Parsing multiplies a file's size in memory by the number of its values, so that is limited too.
-MAX_JSON_VALUES = 3_000_000
+MAX_JSON_VALUES = 5_000_000
 MAX_XML_TAGS = 400_000
 MAX_DEPTH = 24
 

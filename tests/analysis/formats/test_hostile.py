@@ -107,7 +107,7 @@ def zipped(size, compression=zipfile.ZIP_DEFLATED):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: bytes(MAX_FILE_BYTES + 1), "larger than 32 MB"),
+        (lambda: bytes(MAX_FILE_BYTES + 1), "larger than 64 MB"),
         (lambda: "0 a\n" * 200_001, "more than 200,000 lines"),
         (lambda: lab((n, n + 1, "A") for n in range(20_001)), "more than 20,000 segments"),
         (lambda: lab((n, 100 - n, "A") for n in range(40)), "more than 32 levels"),
@@ -116,7 +116,7 @@ def zipped(size, compression=zipfile.ZIP_DEFLATED):
             "32 levels",
         ),
         (lambda: '{"a":' + "[" * 100_000, "nested too deeply"),
-        (lambda: '{"a":[' + "[]," * 2_000_000, "JSON values"),
+        (lambda: '{"a":[' + "[]," * 3_000_000, "JSON values"),
         (lambda: "<sv>" + "<a>" * 500_000, "XML tags"),
         (lambda: '<!DOCTYPE a [<!ENTITY b "c"><!ENTITY d "&b;&b;">]><sv>&d;</sv>', "entities are not allowed"),
         (lambda: zipped(9 * 2**20).getvalue(), "200 times its size"),
