@@ -18,11 +18,7 @@ export async function loadPeaks(url) {
 export function drawWaveform(context, peaks, { start, end, width, height, top = 0, colour }) {
   const step = ((end - start) * PER_SECOND) / width;
   const middle = top + height / 2;
-  const [loudest, usual] = [new Path2D(), new Path2D()];
-  const column = (path, x, peak) => {
-    const half = Math.max(0.5, (peak / FULL_SCALE) * (height / 2));
-    path.rect(x, middle - half, 1, 2 * half);
-  };
+  const [loudest, usual] = [[], []];
   // Columns keep to one grid, so that the picture does not shimmer as it scrolls.
   const origin = Math.round((start * PER_SECOND) / step);
   for (let x = 0; x < width; x++) {
@@ -34,14 +30,19 @@ export function drawWaveform(context, peaks, { start, end, width, height, top = 
       sum += peaks[i];
       if (peaks[i] > most) most = peaks[i];
     }
-    column(loudest, x, most);
-    column(usual, x, sum / (last - first));
+    loudest.push(most);
+    usual.push(sum / (last - first));
   }
+  // A rectangle each: one path of a thousand columns takes several frames to fill without a GPU.
+  const column = (peak, x) => {
+    const half = Math.max(0.5, (peak / FULL_SCALE) * (height / 2));
+    context.fillRect(x, middle - half, 1, 2 * half);
+  };
   context.save();
   context.fillStyle = colour;
   context.globalAlpha = 0.4;
-  context.fill(loudest);
+  loudest.forEach(column);
   context.globalAlpha = 0.9;
-  context.fill(usual);
+  usual.forEach(column);
   context.restore();
 }
