@@ -56,7 +56,7 @@ function setText(element, text) {
 export class Table {
   #page = 0;
   #shape = "";
-  #frame = 0;
+  #stale = false;
   /** The value that each field was last given, to tell what the person has typed since. */
   #given = new WeakMap();
 
@@ -71,9 +71,14 @@ export class Table {
     this.#invalidate();
   }
 
+  /** Filling the fields costs a frame, so the lanes are painted first and the table follows in the next one. */
   #invalidate() {
-    cancelAnimationFrame(this.#frame);
-    this.#frame = requestAnimationFrame(() => this.#show(Math.floor(this.session.index / PAGE)));
+    if (this.#stale) return;
+    this.#stale = true;
+    requestAnimationFrame(() => setTimeout(() => {
+      this.#stale = false;
+      this.#show(Math.floor(this.session.index / PAGE));
+    }));
   }
 
   #indexOf(element) {
