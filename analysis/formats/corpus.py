@@ -13,16 +13,20 @@ from typing import Any
 from analysis.errors import InputError
 from analysis.formats import parse
 from analysis.formats.entries import AUDIO, Entry, Remark, file_entry, folder_entries, zip_entries
-from analysis.formats.grouping import Part, group, joined, pair_audio, song_folders
+from analysis.formats.grouping import Part, group, joined, pair_audio, reads_either_way, song_folders
 from analysis.formats.levels import open_ends
 from analysis.formats.metadata import Record, is_metadata, read_metadata
-from analysis.formats.names import Name, apply_name, end, folder_as_song, level_folders, parse_name, settle
+from analysis.formats.names import Name, above_level, apply_name, end, folder_as_song, level_folders, parse_name, settle
 from analysis.formats.salami import TEXTFILE
 from analysis.formats.songs import finished
 from analysis.formats.source import NotStructureError
 from analysis.readings import SongReadings
 
 MAX_CORPUS_SEGMENTS = 8_000_000
+EITHER_WAY = (
+    "all files are equally long, so each folder was taken for an annotator and each file for a song; "
+    "if the folders are the songs, name the files SONG.ANNOTATOR.lab"
+)
 
 #: Files with these endings are meant as annotations, so one that is not is a failure.
 _ANNOTATIONS = {".jams", ".lab", ".svl", ".tla"}
@@ -108,7 +112,7 @@ def read_entries(
     files = progress(_annotation_files(candidates, named, format, remarks))
     parts = list(_limited(part for entry in files for part in _read(entry, format, entry.path in named, remarks)))
     known = {entry.stem.casefold() for entry in audio} | records.keys()
-    groups = group(list(_named(parts, known, levels, records)))
+    groups = group(list(_named(parts, known, levels, records, remarks.notes)))
     whole = {song.name: song for song in _joined(groups, records, remarks)}
     paired = pair_audio(audio, whole, groups, remarks.skipped)
     ended = (_finished(song, groups[name][0].entry.path, paired.get(name), remarks) for name, song in whole.items())
@@ -211,7 +215,9 @@ def _limited(parts: Iterable[Part]) -> Iterator[Part]:
         yield part
 
 
-def _named(parts: list[Part], known: set[str], levels: Collection[str], records: dict[str, Record]) -> Iterator[Part]:
+def _named(
+    parts: list[Part], known: set[str], levels: Collection[str], records: dict[str, Record], notes: list[Remark]
+) -> Iterator[Part]:
     by_folder: defaultdict[str, list[Part]] = defaultdict(list)
     for part in parts:
         by_folder[part.entry.folder].append(part)
@@ -219,18 +225,24 @@ def _named(parts: list[Part], known: set[str], levels: Collection[str], records:
         folder: settle([(parse_name(part.entry.path), part.song) for part in members], known, levels)
         for folder, members in by_folder.items()
     }
-    songs = song_folders(
-        {
-            folder: {n.song: end(p.song) for n, p in zip(names[folder], by_folder[folder], strict=True)}
-            for folder in names
-        }
-    )
+    ends = {
+        folder: {n.song: end(p.song) for n, p in zip(names[folder], by_folder[folder], strict=True)} for folder in names
+    }
+    songs = song_folders(ends)
+    if reads_either_way({folder: ends[folder] for folder in ends if _unattested(folder, names[folder], known)}):
+        notes.append(Remark(parts[0].entry.path, EITHER_WAY))
     by_level = level_folders(by_folder)
     for folder, members in by_folder.items():
         final = folder_as_song(folder, names[folder], attested=folder in songs) or names[folder]
         for part, name in zip(members, final, strict=True):
             name = replace(name, level=name.level or by_level.get(folder, ""))
             yield Part(part.entry, apply_name(part.song, _attributed(name, part.entry, records)))
+
+
+def _unattested(folder: str, names: list[Name], known: set[str]) -> bool:
+    """Whether nothing but the layout says what the folder and its files stand for."""
+    told = any(name.annotator or name.song.casefold() in known for name in names)
+    return not (told or above_level(folder) != folder or folder_as_song(folder, names, attested=False))
 
 
 def _attributed(name: Name, entry: Entry, records: dict[str, Record]) -> Name:

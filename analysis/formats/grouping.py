@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -80,6 +80,13 @@ def song_folders(ends: Mapping[str, Mapping[str, float]]) -> set[str]:
         if len(stems) > 1 and (within := _spread(stems.values())) < SAME_LENGTH / 2
         if not any(map(str.isdigit, stems)) and median(across[stem] for stem in stems) > 2 * within + 0.01
     }
+
+
+def reads_either_way(ends: Mapping[str, Mapping[str, float]]) -> bool:
+    """Whether folders share their stems and all files end together, so that either could be the songs."""
+    stems = [stem for folder in ends.values() for stem in folder if not stem.isdigit()]
+    shared = {stem for stem, count in Counter(stems).items() if count > 1}
+    return len(shared) > 1 and _spread([time for folder in ends.values() for time in folder.values()]) <= 0.01
 
 
 def _spread(times: Collection[float]) -> float:

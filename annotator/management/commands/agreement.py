@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from django.core.management.base import CommandError, CommandParser
 
 from analysis.errors import InputError
+from analysis.formats.corpus import EITHER_WAY
 from annotator.management.files import FilesCommand
 from annotator.management.protocol import add_protocol_arguments, protocol_from
 
@@ -86,6 +87,9 @@ class Command(FilesCommand):
 
         protocol, corpus = protocol_from(options), self.read_annotations(options)
         self.unreadable = corpus.failures
+        for note in corpus.notes:
+            if note.message == EITHER_WAY:
+                self.stderr.write(f"note: {note}")
         songs, failed = self._with_estimates(corpus.songs, options)
         gc.freeze()  # The corpus stays until the end, and each full collection would walk all of it.
         report = study(
