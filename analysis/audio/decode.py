@@ -17,14 +17,13 @@ import av
 import numpy as np
 import soxr
 
-from analysis.audio import mp3
+from analysis.audio import SAMPLE_RATE, mp3
 from analysis.audio.peaks import peaks
 from analysis.audio.playback import AudioWriter
 from analysis.audio.truncation import has_audio_signature, is_cut_short
 from analysis.errors import InputError
 from analysis.structure import clock
 
-SAMPLE_RATE = 22_050
 MAX_HOURS = 4
 MAX_TAG = 200
 

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-RATE = 22_050
+from analysis.audio import SAMPLE_RATE
+
+RATE = SAMPLE_RATE
 HOP = 2048
 FINE_HOP = 512
 FINE_WINDOW = 1024

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -10,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from analysis.metrics.labels import LETTER
 from analysis.structure import lettered
 
 MOST_LABELS, MOST_FORMS, BINS = 20, 12, 30
 
 _NOT_MUSIC = {"", "silence", "end"}
-_LETTER = re.compile(r"[^\W\d_]{1,2}[\d']*")
 
 
 def form(labels: Sequence[str]) -> str:
@@ -25,7 +24,7 @@ def form(labels: Sequence[str]) -> str:
     """
     parts = [label.rstrip("0123456789' ") or label for label in labels if label not in _NOT_MUSIC]
     parts = [part for part, _ in groupby(parts)]
-    return "\t".join(lettered(parts) if all(map(_LETTER.fullmatch, parts)) else parts)
+    return "\t".join(lettered(parts) if all(map(LETTER.fullmatch, parts)) else parts)
 
 
 def summarise(labels: Iterable[str], seconds: np.ndarray, forms: Sequence[str]) -> dict[str, Any]:

@@ -7,7 +7,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-RATE = 22_050
+from analysis.audio import SAMPLE_RATE
+
+RATE = SAMPLE_RATE
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from annotator.models.accounts import User
 from annotator.models.activity import Activity
 from annotator.models.compiled import compiled
 from annotator.models.fields import FastDecoder, FastEncoder
+from annotator.models.projects import Project
 from annotator.models.songs import MAX_TEXT, Song
 
 EMPTY = Structure()
@@ -49,6 +50,10 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
     def counted(self) -> AnnotationQuerySet:
         """Those that enter statistics and exports, through their `submitted` revision. Drafts do not."""
         return self.filter(submitted__isnull=False, excluded=False, song__deleted_at=None)
+
+    def people_of(self, project: Project) -> AnnotationQuerySet:
+        """The project's counted readings that no algorithm made."""
+        return self.counted().filter(song__project=project).exclude(kind=Kind.ALGORITHM)
 
     def bulk_store(
         self,

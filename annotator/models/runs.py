@@ -15,7 +15,7 @@ from analysis.readings import Reading
 from analysis.structure import SECTIONS, Level
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
-from annotator.models.annotations import Annotation, Kind
+from annotator.models.annotations import Annotation
 from annotator.models.jobs import Job, JobState, Queue
 from annotator.models.projects import Project
 from annotator.models.songs import MAX_TEXT, AudioState, Song
@@ -69,7 +69,7 @@ class Run(models.Model):
         values = chosen.clean(parameters or {})
         if boundaries_from and boundaries_of:
             raise InputError("take the boundaries from a method or from an annotator, not from both")
-        if boundaries_of and not people_of(project).filter(name=boundaries_of).exists():
+        if boundaries_of and not Annotation.objects.people_of(project).filter(name=boundaries_of).exists():
             raise InputError(f"the project has no submitted reading by '{boundaries_of}'")
         boundaries_from = boundaries_from and methods.method_named(boundaries_from).name
         run = cls.objects.create(
@@ -100,7 +100,12 @@ class Run(models.Model):
         return replace(reading, annotator=self.name, provenance={**reading.provenance, **whose})
 
     def _given_boundaries(self, song: Song) -> Level:
-        theirs = people_of(self.project).filter(song=song, name=self.boundaries_of).select_related("submitted").first()
+        theirs = (
+            Annotation.objects.people_of(self.project)
+            .filter(song=song, name=self.boundaries_of)
+            .select_related("submitted")
+            .first()
+        )
         if theirs is None or not (structure := theirs.reading().structure).levels:
             raise InputError(f"it has no submitted reading by {self.boundaries_of}")
         return structure.get(SECTIONS) or structure.levels[0]
@@ -126,11 +131,6 @@ def failures(project: Project) -> list[tuple[int, str]]:
     uploads = project.jobs.filter(kind="prepare_audio", state=JobState.FAILED, song__audio__state=AudioState.READY)
     found = [(song, methods.DEFAULT_METHOD) for song in uploads.values_list("song", flat=True)]
     return found + [(song, name) for name, songs in project.runs.values_list("name", "failed") for song in songs]
-
-
-def people_of(project: Project) -> models.QuerySet[Annotation]:
-    """The project's counted readings that no algorithm made."""
-    return Annotation.objects.counted().filter(song__project=project).exclude(kind=Kind.ALGORITHM)
 
 
 def _name(method: methods.Method, values: Mapping[str, Any], boundaries: str) -> str:

@@ -8,5 +8,5 @@ from annotator.tasks.kinds import JobKind
 
 JOBS: dict[str, JobKind] = {**audio.JOBS, **files.JOBS, **scores.JOBS, **runs.JOBS, **curation.JOBS, **campaigns.JOBS}
 
-#: Called about once an hour by the sweeper.
+#: Called about once an hour by the scores worker.
 CHORES: tuple[Callable[[], object], ...] = (*curation.CHORES, Import.discard_forgotten)

@@ -18,7 +18,7 @@ from annotator import access
 from annotator.models.studies.reports import Report
 from annotator.models.studies.selections import MAX_SEED, Settings
 from annotator.models.studies.uploads import OutputUpload
-from annotator.tasks.small_outputs import hasten_upload
+from annotator.tasks.small import hasten_upload
 from annotator.views.base import Request, page_of, posted
 
 

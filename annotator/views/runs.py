@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 
 from analysis.methods import DEFAULT_METHOD, METHODS, Method, Parameter, method_named
 from annotator import access
-from annotator.models import AudioState, Project, Song
-from annotator.models.runs import Run, people_of
+from annotator.models import Annotation, AudioState, Project, Song
+from annotator.models.runs import Run
 from annotator.tasks import runner
 from annotator.views.base import Request, page_of, posted
 
@@ -25,7 +25,12 @@ class RunForm(forms.Form):
 
     def __init__(self, data: Any, method: Method, project: Project) -> None:
         super().__init__(data)
-        people = people_of(project).order_by("name").values_list("name", flat=True).distinct()[:_MOST_ANNOTATORS]
+        people = (
+            Annotation.objects.people_of(project)
+            .order_by("name")
+            .values_list("name", flat=True)
+            .distinct()[:_MOST_ANNOTATORS]
+        )
         sources = {
             "": f"Found by {method.name}",
             "Another method's": {f"boundaries_from:{name}": name for name in METHODS if name != method.name},

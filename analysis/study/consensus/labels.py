@@ -6,7 +6,6 @@ was. Function labels mean the same to everyone and are counted directly. Gaps an
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +15,7 @@ import numpy as np
 
 from analysis.errors import InputError
 from analysis.metrics import normalise
+from analysis.metrics.labels import LETTER
 from analysis.structure import GAP, Level, Segment, letter
 from analysis.study.consensus.boundaries import MINORITY
 from analysis.study.consensus.groups import Shares, agreement, clusters
@@ -28,7 +28,6 @@ MAX_ALTERNATIVES = 3
 #: fine level has gaps, the pairs of the level above show through and add to its own.
 PAIRS, PAIRS_BESIDE_GAPS = 8, 3
 
-_LETTER = re.compile(r"[^\W\d_]{1,2}[\d']*")
 
 #: What one person said about one stretch: the share of it under each of their segments.
 Ballot = dict[Segment, float]
@@ -156,7 +155,7 @@ def _names(
     names: dict[int, str] = {}
     for group, own in members.items():
         said = [normalise(person[index].label) for person in chosen for index in own if person[index].label]
-        words = sorted(label for label in said if not _LETTER.fullmatch(label))
+        words = sorted(label for label in said if not LETTER.fullmatch(label))
         if not said:
             names[group] = ""
         elif 2 * len(words) > len(said):
@@ -192,5 +191,5 @@ def translated(chosen: Sequence[Segment], labels: Sequence[str], lengths: np.nda
             matched[own] = label
     for own, label in pairs:
         if own not in matched:
-            matched[own] = _unused(label, labels) if _LETTER.fullmatch(own) else own
+            matched[own] = _unused(label, labels) if LETTER.fullmatch(own) else own
     return [[matched.get(normalise(name), name) for name in (one.label, *one.alternatives) if name] for one in chosen]

@@ -1,4 +1,7 @@
-"""A project's lint findings, and the bulk repairs that mend them."""
+"""A project's lint findings, and the bulk repairs that mend them.
+
+They leave out proposals, which are made again rather than mended, and drafts, which are their authors'.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ from analysis.readings import SongReadings
 from analysis.structure import Structure
 from annotator.models.accounts import User
 from annotator.models.activity import Activity
-from annotator.models.annotations import Annotation, AnnotationQuerySet, Kind, Revision
+from annotator.models.annotations import Annotation, AnnotationQuerySet, Revision
 from annotator.models.fields import FastDecoder, FastEncoder
 from annotator.models.files.exports import by_song
 from annotator.models.jobs import Job, Queue
@@ -33,11 +36,6 @@ BATCH = 25
 PREVIEWED = 2500
 #: The most lines that are suggested for one level's labels.
 SUGGESTED = 60
-
-
-def checked(project: Project) -> AnnotationQuerySet:
-    """What lint and repairs cover. Proposals are made again rather than mended, and drafts are their authors'."""
-    return Annotation.objects.counted().filter(song__project=project).exclude(kind=Kind.ALGORITHM)
 
 
 class Health(models.Model):
@@ -69,7 +67,7 @@ class Health(models.Model):
 
         def read() -> Iterator[SongReadings]:
             nonlocal count
-            for song, readings in by_song(checked(project)):
+            for song, readings in by_song(Annotation.objects.people_of(project)):
                 songs[song.name] = {"song_id": song.pk, "title": str(song)}
                 count += len(readings.readings)
                 yield readings
@@ -171,7 +169,7 @@ class Repair(models.Model):
         return cls(project=project, kind=kind, arguments=arguments, song=song, annotator=annotator)
 
     def targets(self) -> AnnotationQuerySet:
-        found = checked(self.project)
+        found = Annotation.objects.people_of(self.project)
         found = found.filter(song=self.song) if self.song else found
         return found.filter(name=self.annotator) if self.annotator else found
 
