@@ -6,9 +6,7 @@ Billboard and POP909 are scored on fold 0, which training never loads. Training 
 """
 
 import argparse
-import json
 import resource
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -30,6 +28,7 @@ from analysis.engine.training.corpus import TEST_FOLD, Labelled, fold_of
 from analysis.engine.training.validation import letters_borne_out
 from analysis.methods import run
 from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Segment, Structure
+from benchmarks import real_songs
 from benchmarks.common import ROOT, corpus, report
 from benchmarks.msaf_peer import msaf_seconds, timed
 from benchmarks.proposals import recordings, scored, song_names
@@ -70,7 +69,7 @@ def _divided(structures: Iterable[Structure]) -> float:
 def real(limit: int | None) -> dict[str, Any]:
     """The real recordings: their form, the voice detector's mean AUC over a second, and CPU time from the file."""
     proposals, areas, seconds = {}, [], []
-    for path in sorted(path for path in corpus("real").iterdir() if path.suffix in (".mp3", ".ogg"))[:limit]:
+    for path in real_songs.recordings()[:limit]:
         start = time.process_time()
         features = load(path)[0]
         proposals[path.stem] = run("auto", features).structure
@@ -79,18 +78,7 @@ def real(limit: int | None) -> dict[str, Any]:
         sung = ((times > spans[:, 0]) & (times < spans[:, 1])).any(axis=1)
         areas.append(roc_auc_score(sung, window_means(features.voice, -5, 6)))
     figures = {"voice_auc": np.mean(areas), "song_cpu": np.median(seconds), "divided": _divided(proposals.values())}
-    return _real_scores(proposals) | {key: round(float(value), 3) for key, value in figures.items()}
-
-
-def _real_scores(proposals: dict[str, Structure]) -> dict[str, float]:
-    """The real recordings have optional boundaries and unscored time, so they come with a scorer of their own."""
-    scorer = corpus("real").resolve().parents[1] / "bench" / "score_real.py"
-    with TemporaryDirectory() as folder:
-        for song, structure in proposals.items():
-            for level in structure.levels:
-                rows = (f"{start}\t{end}\t{segment.label}\n" for start, end, segment in level.spans())
-                Path(folder, f"{song}.{level.name}.lab").write_text("".join(rows))
-        return json.loads(subprocess.check_output([sys.executable, scorer, corpus("real"), folder]))
+    return real_songs.scored(proposals) | {key: round(float(value), 3) for key, value in figures.items()}
 
 
 def calibration(limit: int | None) -> dict[str, Any]:

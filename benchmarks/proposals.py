@@ -1,18 +1,20 @@
 """What the benchmarks of proposals share: the recordings of each set, and their scores."""
 
 import os
-import subprocess
+import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import gettempdir
 
+from analysis.engine.training.corpus import Labelled
 from analysis.formats import read
 from analysis.metrics import measure
 from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Structure
 from analysis.study.statistics import mean
-from benchmarks.common import BENCH, corpus
+from benchmarks.common import corpus
+from benchmarks.performances import SOUNDFONT, render
 
 RENDERS = Path(os.environ.get("SONGFORM_RENDERS", Path(gettempdir()) / "renders"))
 
@@ -34,12 +36,12 @@ def recordings(name: str, songs: list[str]) -> list[Path]:
     if name == "billboard":
         return [corpus(name) / f"{song}.npz" for song in songs]
     paths = [RENDERS / name / f"{song}.flac" for song in songs]
-    if missing := [path.stem for path in paths if not path.exists()]:
-        with TemporaryDirectory() as folder:
-            for source in (source for song in missing for source in corpus(name).glob(f"{song}.*")):
-                (Path(folder) / source.name).symlink_to(source.resolve())
-            if subprocess.run([BENCH / "render", folder, RENDERS / name], stdout=sys.stderr).returncode:
-                sys.exit(f"{name} could not be rendered; that needs fluidsynth, fluid-soundfont-gm and ffmpeg")
+    for path in (path for path in paths if not path.exists()):
+        if not (shutil.which("fluidsynth") and SOUNDFONT.exists()):
+            sys.exit(f"{name} cannot be rendered; that needs Debian's fluidsynth and fluid-soundfont-gm")
+        end = max(Labelled.read(labels).times[-1] for labels in corpus(name).glob(f"{path.stem}.*.lab"))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        render(corpus(name) / f"{path.stem}.mid", end, path)
     return paths
 
 

@@ -6,12 +6,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from analysis.audio.containers import AUDIO
 from analysis.audio.features import SHAPES, Features
 from analysis.batch import load
 from analysis.display.excerpts import Excerpt, chorus, published_thumbnail, thumbnail
@@ -21,6 +21,7 @@ from analysis.methods.catalogue import LONGEST_THUMBNAIL, SHORTEST_THUMBNAIL
 from analysis.methods.thumbnailers import THUMBNAILERS
 from analysis.metrics.excerpts import Span, chorus_overlap
 from analysis.structure import FUNCTIONS
+from benchmarks import real_songs
 from benchmarks.common import corpus, report
 from benchmarks.methods import untuned_songs
 
@@ -52,14 +53,12 @@ def billboard(songs: list[str]) -> Iterator[tuple[Features, list[Span]]]:
 
 
 def real() -> Iterator[tuple[Features, list[Span]]]:
-    """The same for the real recordings. A boundary marked ~ is optional, and does not end a chorus."""
-    for path in sorted(corpus("real").glob("*.form.tsv")):
-        beside = path.parent.glob(path.name.replace("form.tsv", "*"))
-        features = load(next(each for each in beside if each.suffix in AUDIO))[0]
-        marks = [(float(start), label) for start, label in _rows(path) if label != "~"]
-        ends = [*(start for start, _ in marks[1:]), features.duration]
-        spans = [(start, end) for (start, label), end in zip(marks, ends, strict=True) if "chorus" in label.split("|")]
-        yield features, spans
+    """The same for the real recordings that have a form."""
+    forms = real_songs.forms()
+    for path in (path for path in real_songs.recordings() if path.stem in forms):
+        features, parts = load(path)[0], forms[path.stem].parts
+        spans = pairwise(parts.times.clip(max=features.duration).tolist())
+        yield features, [span for span, label in zip(spans, parts.labels, strict=True) if "chorus" in label.split("|")]
 
 
 def _rows(path: Path) -> list[list[str]]:
