@@ -11,12 +11,14 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("SONGFORM_CORPORA", ROOT.parent / "shared" / "data"))
 BENCH = DATA.parent / "bench"
+#: The file that marks a folder of corpora as the work of `benchmarks.corpora`, and says how each part turned out.
+BUILT = "built.json"
 
 
 def corpus(name: str) -> Path:
     """The folder of a public corpus. Exits with a message if it is absent."""
     if not (DATA / name).exists():
-        sys.exit(f"{DATA / name} is absent; set SONGFORM_CORPORA to the folder that holds the corpora")
+        sys.exit(f"{DATA / name} is absent; build it as docs/corpora.md says, and set SONGFORM_CORPORA")
     return DATA / name
 
 

@@ -12,7 +12,7 @@ import jams
 from analysis.formats import read
 from analysis.formats.corpus import read_corpus
 from analysis.lint import lint
-from benchmarks.common import ROOT, corpus, report, seconds
+from benchmarks.common import DATA, ROOT, corpus, report, seconds
 
 
 def loading(files: list[Path], **options: bool) -> dict[str, float]:
@@ -48,10 +48,11 @@ def main() -> None:
             "salami_ingest_again_s": command(folder, "ingest", salami, "--project", "salami"),
             "salami_export_s": command(folder, "export", "--project", "salami", "--out", folder / "out"),
         }
-        sets = {
-            "published": sorted((corpus("formats") / "jams").glob("*.jams")),
-            "exported": sorted((folder / "out").glob("*.jams"))[:50],
-        }
+        sets = {"exported": sorted((folder / "out").glob("*.jams"))[:50]}
+        if published := sorted(DATA.glob("formats/jams/*.jams")):
+            sets["published"] = published
+        else:
+            print("Other corpora's JAMS files were not timed, since formats/jams is absent", file=sys.stderr)
         loads = {name: loading(files) for name, files in sets.items()}
     speedup = min(load["speedup"] for load in loads.values())
     # With its defaults the library refuses every SPAM file, so that comparison is apart from the headline.

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from benchmarks.common import BUILT, DATA
+
 pytest_plugins = ["tests.support.browser"]
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -15,11 +17,24 @@ def world(db):
     return World()
 
 
+def cannot_have_its_data(item):
+    return item.get_closest_marker("needs_unpublished_data") and (DATA / BUILT).exists()
+
+
+def pytest_runtest_setup(item):
+    if cannot_have_its_data(item):
+        pytest.skip(f"{DATA} was built from downloads, and this test needs files that no publisher offers")
+    for marker in item.iter_markers("needs_data"):
+        for folder in (DATA, *(DATA / name for name in marker.args)):
+            if not folder.is_dir():
+                pytest.skip(f"{folder} is absent; build it as docs/corpora.md says, and set SONGFORM_CORPORA")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """In CI everything that a test needs is installed, so a skip means that the set-up is broken."""
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not cannot_have_its_data(item):
         report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
     return report
 

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.corpora.labs import write_lab
+from benchmarks.corpora.labs import SILENCE, write_lab
 
-SILENCE = "silence"
 #: Seconds: two of Chordino's frames.
 HOP = 2 * 2048 / 44_100
 #: The first pattern that a section's name matches gives its function.
@@ -21,9 +20,15 @@ FUNCTIONS = {
 }
 
 
+def write_song(song: str, out: Path, chords: Path, chroma: Path) -> None:
+    """Write the labels and the chroma of `song`, from its two published files, into the corpora's folder `out`."""
+    write_labels(chords, out)
+    _write_chroma(chroma, out / "billboard" / f"{song}.npz")
+
+
 def write_labels(chords: Path, out: Path) -> None:
     """Write the four tables of the song whose `salami_chords.txt` is `chords`, into the corpora's folder `out`."""
-    rows = [line.split("\t", 1) for line in chords.read_text().splitlines() if line[:1].isdigit()]
+    rows = [line.split("\t", 1) for line in chords.read_text("utf-8", "replace").splitlines() if line[:1].isdigit()]
     *lines, (end, _) = [(float(time), text.strip()) for time, text in rows]
     sections, functions, phrases, voice = [], [], [], []
     silent = singing = False
@@ -50,9 +55,9 @@ def write_labels(chords: Path, out: Path) -> None:
         write_lab(out / "billboard_voice" / f"{song}.voice.lab", voice, end)
 
 
-def write_chroma(table: Path, out: Path) -> None:
+def _write_chroma(table: Path, target: Path) -> None:
     """Store a song's `bothchroma.csv`, which has 12 bass and 12 treble bins from A, as bytes from C."""
-    frames = np.loadtxt(table, delimiter=",", usecols=range(2, 26))
+    frames = np.loadtxt(table, delimiter=",", usecols=range(2, 26), dtype=np.float32)
     pairs = frames[: len(frames) // 2 * 2].reshape(-1, 2, 2, 12).mean(axis=1)
     bass, treble = np.roll(40 * pairs, -3, axis=2).round().clip(0, 255).astype(np.uint8).swapaxes(0, 1)
-    np.savez_compressed(out / "billboard" / f"{table.parent.name}.npz", hop=HOP, bass_chroma=bass, chroma=treble)
+    np.savez_compressed(target, hop=HOP, bass_chroma=bass, chroma=treble)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+SILENCE = "silence"
+
 
 def write_lab(path: Path, starts: Sequence[tuple[float, str]], end: float) -> None:
     """Write segments, given as each one's start and label. Each lasts until the next, and the last until `end`."""

@@ -39,14 +39,14 @@ def _seconds(midi: mido.MidiFile, tick: int) -> float:
     return max(0.0, seconds + mido.tick2second(tick - reached, midi.ticks_per_beat, tempo))
 
 
-def write_song(file: Path, labels: Path, out: Path) -> None:
-    """Write a MIDI `file` and the annotations in its folder of `labels` into the corpora's folder `out`."""
+def write_song(song: str, out: Path, file: Path, melody: Path, *labels: Path) -> None:
+    """Write the MIDI `file` of `song` and each person's `labels`, placed by their `melody`, into `out`."""
     midi = mido.MidiFile(file)
-    shift = _shift(midi, labels / "melody.txt")
-    for person in (1, 2):
-        phrases = re.findall(r"([A-Za-z])(\d+)", (labels / f"human_label{person}.txt").read_text())
+    shift = _shift(midi, melody)
+    for person, text in enumerate(labels, 1):
+        phrases = re.findall(r"([A-Za-z])(\d+)", text.read_text())
         bars = accumulate((int(length) for _, length in phrases), initial=0)
         *times, end = (_seconds(midi, shift + 4 * bar * midi.ticks_per_beat) for bar in bars)
         starts = [(time, letter) for time, (letter, _) in zip(times, phrases, strict=True)]
-        write_lab(out / "pop909" / f"{file.stem}.annotator{person}.lab", starts, end)
+        write_lab(out / "pop909" / f"{song}.annotator{person}.lab", starts, end)
     shutil.copyfile(file, out / "pop909" / file.name)

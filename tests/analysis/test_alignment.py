@@ -99,7 +99,7 @@ def test_a_very_short_recording_is_refused(song):
         carried(song, song[:SAMPLE_RATE])
 
 
-@needs_data
+@needs_data("recordings")
 def test_a_real_recording_with_an_offset_a_speed_change_and_a_cut():
     samples = decode(DATA / "recordings" / "Mindless_cut.mp3").samples
     copy = soxr.resample(np.pad(cut(samples, 10, 20), (SAMPLE_RATE, 0)), 1.01, 1)

@@ -68,7 +68,7 @@ def test_someone_who_splits_a_section_in_two_gives_it_no_alternative():
     assert merge([whole, whole, halves])["sections"].segments == (Segment("A"), Segment("A"))
 
 
-@needs_data
+@needs_data("spam")
 def test_a_real_consensus_has_variants_and_keeps_them_through_segmxml():
     song = read(DATA / "spam" / "SALAMI_108.jams").song
     merged = replace(song, readings=(consensus(song.readings),))

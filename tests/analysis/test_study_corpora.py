@@ -1,12 +1,11 @@
 """The metrics on the public corpora."""
 
-import runpy
-
 import mir_eval
 import numpy as np
 import pytest
 
-import analysis.metrics
+import analysis.metrics.hierarchy
+import analysis.metrics.segment
 from analysis.formats.corpus import read_corpus
 from analysis.metrics import compare, normalise
 from analysis.readings import HUMAN
@@ -15,7 +14,7 @@ from analysis.study.song_scores import of_kind
 from tests.support.corpora import DATA, needs_data
 from tests.support.oracle import difference, full_set
 
-pytestmark = [needs_data, pytest.mark.filterwarnings("ignore")]
+pytestmark = [needs_data("salami", "spam"), pytest.mark.filterwarnings("ignore")]
 
 
 def pairs_in(path):
@@ -38,17 +37,26 @@ def test_a_real_pair_equals_mir_eval(pattern):
     assert difference(*(full_set(library, pair, frame_size=2.0) for library in (analysis.metrics, mir_eval))) < 1e-9
 
 
-def test_headline_scores_are_those_of_the_corporas_own_scorer():
-    theirs = runpy.run_path(str(DATA.parent / "bench/score.py"))["compare"]
-    keys = {"boundary_f_0.5": "F0.5", "boundary_f_3": "F3", "pairwise_f": "pairwiseF"}
+def on_the_music(reference, estimate):
+    """The headline scores by mir_eval alone: between the reference's silences, with no boundary in the outer 2 s."""
+    heard = [(start, end) for start, end, segment in reference.spans() if normalise(segment.label) != "silence"]
+    start, end = heard[0][0], heard[-1][1]
+    inner, stretches = [], []
+    for level in (reference, estimate):
+        inner.append(np.array([time for time in level.times[:-1] if start + 2 < time < end - 2]))
+        times = np.array([0, *level.times[1:-1], max(level.end, end)])
+        labels = [normalise(segment.label) for segment in level.segments]
+        spans, labels = mir_eval.util.adjust_intervals(np.c_[times[:-1], times[1:]], labels, start, end)
+        lasting = spans[:, 1] > spans[:, 0]
+        stretches += [spans[lasting] - start, np.array(labels)[lasting].tolist()]
+    scores = {f"boundary_f_{window}": mir_eval.onset.f_measure(*inner, window)[0] for window in (0.5, 3)}
+    return scores | {"pairwise_f": mir_eval.segment.pairwise(*stretches, frame_size=0.25)[2]}
 
-    def rows(level):
-        starts, _, segments = zip(*level.spans(), strict=True)
-        return np.array(starts), np.array([normalise(each.label) for each in segments]), level.end
 
+def test_headline_scores_are_those_of_mir_eval_on_the_references_music():
     pairs = pairs_in(DATA / "spam")
-    scores = [theirs(rows(first["sections"]), rows(second["sections"])) for first, second in pairs]
-    expected = {key: np.mean([each[name] for each in scores]) for key, name in keys.items()}
+    scores = [on_the_music(first["sections"], second["sections"]) for first, second in pairs]
+    expected = {key: np.mean([each[key] for each in scores]) for key in scores[0]}
     for mutual in (False, True):
-        ours = mean_scores([compare(*pair, only=set(keys), mutual=mutual) for pair in pairs])
+        ours = mean_scores([compare(*pair, only=set(expected), mutual=mutual) for pair in pairs])
         assert ours["levels"]["sections"] == pytest.approx(expected, abs=0.01)

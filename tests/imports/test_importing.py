@@ -267,7 +267,7 @@ def test_previews_that_nobody_confirmed_are_discarded_after_a_week(world, django
     assert not (default_storage.exists(name) or Import.objects.exists())
 
 
-@needs_data
+@needs_data("segmxml", "spam")
 @pytest.mark.parametrize(("folder", "format"), [("segmxml", "segmxml"), ("segmxml", "jams"), ("spam", "jams")])
 def test_real_corpora_are_unchanged_by_the_database(db, tmp_path, folder, format):
     out = io.StringIO()

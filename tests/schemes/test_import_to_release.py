@@ -100,7 +100,7 @@ def shown_agreement(page, song):
     return float(page.locator("strong.figure").first.inner_text())
 
 
-@needs_data
+@needs_data("published/jsd")
 def test_a_jazz_project_on_jsd(world, visit):
     given = {
         path.stem: [

@@ -34,7 +34,7 @@ def test_a_songs_work(name, metadata, work):
     assert work_of(name, metadata) == work
 
 
-@needs_data
+@needs_data("published/jsd")
 def test_no_tune_of_jsd_is_on_two_sides():
     names = [path.stem for path in (DATA / "published/jsd/data/annotations_csv").glob("*.csv")]
     sides, tunes = split([Item(name, work=work_of(name, {})) for name in names]), defaultdict(set)

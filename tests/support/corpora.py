@@ -1,11 +1,12 @@
-"""The public corpora that some tests and benchmarks read. They are not part of the project."""
-
-import os
-from pathlib import Path
+"""The public corpora that some tests and benchmarks read. They are not part of the project: see docs/corpora.md."""
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-DATA = Path(os.environ.get("SONGFORM_CORPORA", ROOT.parent / "shared" / "data"))
+from benchmarks.common import DATA, ROOT
 
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public corpora are absent; set SONGFORM_CORPORA")
+__all__ = ["DATA", "ROOT", "needs_data", "needs_unpublished_data"]
+
+#: Takes the folders of `DATA` that the test reads. Where one is absent the test is skipped, which fails in CI.
+needs_data = pytest.mark.needs_data
+#: For what no publisher offers. In corpora that `benchmarks.corpora` built, CI too lets such a test be skipped.
+needs_unpublished_data = pytest.mark.needs_unpublished_data

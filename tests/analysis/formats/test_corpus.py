@@ -9,7 +9,7 @@ from analysis.formats import write
 from analysis.formats.corpus import read_corpus
 from analysis.lint import lint
 from tests.analysis.formats.samples import PLAIN, SAMPLES, annotation, jams, lab, load, regions, spans
-from tests.support.corpora import DATA, needs_data
+from tests.support.corpora import DATA, needs_data, needs_unpublished_data
 
 LONG = lab([(0, 50, "A"), (50, 200, "B")])
 OTHER = lab([(0, 30, "A"), (30, 101, "B")])
@@ -152,7 +152,7 @@ def test_a_zip_reads_like_its_folder_and_its_paths_cannot_leave_it(tmp_path):
     assert [remark.message for remark in found.failures] == ["its path leaves the zip's folder"] * 3
 
 
-@needs_data
+@needs_data("salami")
 def test_all_of_salami_loads_and_lint_finds_its_known_faults():
     found = read_corpus([DATA / "salami"])
     assert (len(found.songs), sum(len(song.readings) for song in found.songs), found.failures) == (1359, 2247, ())
@@ -161,7 +161,14 @@ def test_all_of_salami_loads_and_lint_finds_its_known_faults():
     assert [finding.song for finding in findings if finding.check == "ends_differ"] == ["382", "412", "418", "1034"]
 
 
-@needs_data
+@needs_data("harmonix")
+def test_all_of_harmonix_loads():
+    found = read_corpus([DATA / "harmonix"])
+    assert (len(found.songs), found.failures, found.skipped) == (912, (), ())
+
+
+@needs_unpublished_data
+@needs_data("formats", "harmonix")
 def test_real_files_load_or_are_refused_for_a_good_reason():
     found = read_corpus([DATA / "formats", DATA / "harmonix"])
     assert len(found.songs) == 912 + 29
@@ -173,7 +180,7 @@ def test_real_files_load_or_are_refused_for_a_good_reason():
     assert all(reasons[name] in refused[name] for name in reasons)
 
 
-@needs_data
+@needs_data("segmxml", "spam")
 @pytest.mark.parametrize(
     ("folder", "format", "readings"), [("segmxml", "segmxml", 1), ("segmxml", "jams", 1), ("spam", "jams", 5)]
 )

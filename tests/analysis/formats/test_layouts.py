@@ -213,7 +213,7 @@ def test_saragas_other_files_and_second_spelling_are_passed_over(tmp_path):
     assert len(found.skipped) == 10
 
 
-@needs_data
+@needs_data("published")
 @pytest.mark.parametrize(
     ("folder", "layout"),
     [
