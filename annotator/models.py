@@ -2,8 +2,10 @@
 
 from annotator.accounts.models import ApiToken, MailFailure, User
 from annotator.agreement.models import outputs, reports, scores
-from annotator.annotations.models import Annotation, BreaksRules, Exposure, Kind, Revision, StaleBase
+from annotator.annotations.errors import BreaksRules, StaleBase
+from annotator.annotations.models import Annotation
 from annotator.annotations.recordings import AudioChange
+from annotator.annotations.revisions import Exposure, Kind, Revision
 from annotator.campaigns import upgrade
 from annotator.campaigns.models import assignments, campaigns, participants, receipts
 from annotator.curation.models import consensus, outlines, replacements

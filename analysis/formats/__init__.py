@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -195,6 +197,19 @@ def read_bytes(
     return replace(loaded, songs=tuple(songs), notes=tuple(notes))
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A large file parses into millions of objects, which the collector would walk again and again to no purpose."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_uncollected()
 def parse(name: str, data: bytes, format: str | None = None, scheme: Scheme = NO_SCHEME) -> Loaded:
     """A file's content alone, before its name and its neighbours are considered. Errors do not name the file."""
     check_size(len(data))

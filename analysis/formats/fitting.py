@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import lru_cache
 
 from analysis.formats.levels import MARKERS, UNENDED, depth_name, known_level, open_ends
 from analysis.readings import ALGORITHM, Reading, SongReadings
@@ -26,6 +27,8 @@ def fitted(song: SongReadings, scheme: Scheme, notes: list[str]) -> SongReadings
 
 def _reading(reading: Reading, scheme: Scheme, notes: list[str]) -> Reading:
     structure, unended = reading.structure, open_ends(reading)
+    if UNENDED not in reading.provenance and not structure.marks and _fits(tuple(structure.names), scheme):
+        return reading
     labels = {level.name: list(filter(None, level.labels)) for level in structure.levels}
     labels |= {level.name: list(filter(None, level.labels)) for level in structure.marks}
     labels |= {name: [*labels.get(name, ()), label] for name, (_, label) in unended.items()}
@@ -42,6 +45,13 @@ def _reading(reading: Reading, scheme: Scheme, notes: list[str]) -> Reading:
     provenance = {key: value for key, value in reading.provenance.items() if key != UNENDED}
     provenance |= {UNENDED: waiting} if waiting else {}
     return replace(reading, structure=Structure(tuple(levels), tuple(marks)), provenance=provenance)
+
+
+@lru_cache(maxsize=256)
+def _fits(names: tuple[str, ...], scheme: Scheme) -> bool:
+    """Whether levels of segments with these names need no change: they are the scheme's, and in its order."""
+    plain = (level.name for level in scheme if level.kind != MARKS and not level.attributes)
+    return names == tuple(name for name in plain if name in names)
 
 
 def _names(labels: dict[str, list[str]], marks: list[str], scheme: Scheme) -> dict[str, str]:

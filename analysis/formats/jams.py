@@ -45,7 +45,7 @@ class _Draft:
 def recognise(source: SourceFile) -> bool:
     if source.path.suffix.lower() == ".jams":
         return True
-    return source.syntax == "json" and "file_metadata" in mapping(source.json)
+    return source.syntax == "json" and "file_metadata" in source.json_object
 
 
 def read(source: SourceFile) -> list[SongReadings]:

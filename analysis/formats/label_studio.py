@@ -1,16 +1,16 @@
 """Label Studio's JSON and JSON-MIN exports: one task or a list of them, each a song."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from operator import itemgetter, sub
-from typing import Any
+from operator import attrgetter, sub
+from typing import Any, Required, TypedDict
 from urllib.parse import unquote
+
+import msgspec
 
 from analysis.audio.containers import AUDIO
 from analysis.errors import InputError
@@ -30,19 +30,80 @@ _BARE = "\0"
 _UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
 
 
+class _Work(TypedDict, total=False):
+    result: msgspec.Raw
+    completed_by: Any
+    model_version: Any
+    was_cancelled: Any
+
+
+class _Task(TypedDict, total=False):
+    id: Any
+    annotation_id: Any
+    data: Required[Any]
+    annotations: list[_Work | int]
+    completions: list[_Work | int]
+    predictions: list[_Work | int]
+
+
+class _Result(msgspec.Struct, gc=False):
+    from_name: Any = None
+
+
+class _Labelled(msgspec.Struct, gc=False):
+    start: float
+    end: float
+    labels: tuple[str]
+    text: None = None
+
+
+class _PlainRegion(msgspec.Struct, gc=False):
+    """A result that has one label and no text."""
+
+    from_name: str
+    value: _Labelled
+    original_length: Any = None
+
+
+_TASKS = msgspec.json.Decoder(list[_Task])
+_RESULTS = msgspec.json.Decoder(list[_Result])
+_PLAIN_REGIONS = msgspec.json.Decoder(list[_PlainRegion])
+
+
+def _document(source: SourceFile) -> Any:
+    """The file's JSON. In a list of tasks each `result` stays unparsed, since they make nearly all of the file."""
+    if "tasks" not in source.memo:
+        source.memo["tasks"] = source.json_as(_TASKS) or source.json
+    return source.memo["tasks"]
+
+
+def _results(work: dict[str, Any]) -> Any:
+    result = work.get("result")
+    return SourceFile("", bytes(result)).json if isinstance(result, msgspec.Raw) else result
+
+
+def _results_as(decoder: msgspec.json.Decoder[list[Any]], work: dict[str, Any]) -> list[Any]:
+    """The results in the decoder's form, or none if they do not all have it."""
+    result = work.get("result")
+    try:
+        return decoder.decode(result) if isinstance(result, msgspec.Raw) else msgspec.convert(result, decoder.type)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return []
+
+
 def recognise(source: SourceFile) -> bool:
     if source.syntax != "json":
         return False
-    task = mapping(source.json[0] if isinstance(source.json, list) and source.json else source.json)
+    document = _document(source)
+    task = mapping(document[0] if isinstance(document, list) and document else document)
     return "annotation_id" in task or ("data" in task and bool(task.keys() & _WORK.keys()))
 
 
 def read(source: SourceFile) -> list[SongReadings]:
-    several = isinstance(source.json, list)
+    document = _document(source)
+    several = isinstance(document, list)
     songs: dict[tuple[str, str], SongReadings] = {}
-    tasks = [
-        t if "data" in t else _expanded(t) for t in objects(source.json if several else [source.json], "the tasks")
-    ]
+    tasks = [t if "data" in t else _expanded(t) for t in objects(document if several else [document], "the tasks")]
     controls = _Controls(tasks)
     for index, task in enumerate(tasks, 1):
         identifier = words(task.get("id")) or str(index)
@@ -66,14 +127,19 @@ def _expanded(row: dict[str, Any]) -> dict[str, Any]:
     return {"id": row.get("id"), "data": row, "annotations": [work]}
 
 
-def _song(task: dict[str, Any], where: str, controls: _Controls, source: SourceFile) -> SongReadings:
+def _song(task: dict[str, Any], where: str, controls: "_Controls", source: SourceFile) -> SongReadings:
     readings, duration = [], None
     for kind, work in _works(task):
-        results = objects(work.get("result") or [], f"the result of {where}")
-        if levels := _levels(results, where, controls, source):
+        regions = _results_as(_PLAIN_REGIONS, work)
+        if levels := _clean_levels(regions, controls):
+            lengths = [region.original_length for region in regions]
+        else:
+            results = objects(_results(work) or [], f"the result of {where}")
+            levels = _levels(results, where, controls, source)
+            lengths = [result.get("original_length") for result in results]
+        if levels:
             readings.append(Reading(in_order(levels), _annotator(work), kind))
-        lengths = (result.get("original_length") for result in results)
-        duration = next((number(length, "original_length") for length in lengths if length), duration)
+        duration = next((number(length, "original_length") for length in filter(None, lengths)), duration)
     data = mapping(task["data"])
     title, artist = words(data.get("title")), words(data.get("artist"))
     return SongReadings("", tuple(readings), title, artist, duration, {"audio": _audio(data)})
@@ -119,20 +185,20 @@ class _Controls:
 
 def _samples(tasks: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     """The results of a few annotations that use the most controls."""
-    by_controls: defaultdict[frozenset[str], list[list[dict[str, Any]]]] = defaultdict(list)
+    by_controls: defaultdict[frozenset[str], list[dict[str, Any]]] = defaultdict(list)
     for _, work in (work for task in tasks for work in _works(task)):
-        with suppress(AttributeError, KeyError, TypeError):
-            by_controls[frozenset([result.get("from_name") for result in work["result"]])].append(work["result"])
+        with suppress(TypeError):
+            if used := frozenset([result.from_name for result in _results_as(_RESULTS, work)]):
+                by_controls[used].append(work)
     fullest = sorted(by_controls, key=len, reverse=True)[:MAX_LEVELS]
     kept = [used for used in fullest if not any(used < other for other in fullest)]
-    return [results for used in kept for results in by_controls[used][:_JUDGED]]
+    return [_results(work) for used in kept for work in by_controls[used][:_JUDGED]]
 
 
 def _levels(results: list[dict[str, Any]], where: str, controls: _Controls, source: SourceFile) -> tuple[Level, ...]:
     """An export is a whole project, so one person's overlap must not hold back everyone's work."""
     try:
-        clean = _clean_levels(results, controls)
-        return clean or assemble(_tracks(results, where, controls), source.notes).structure.levels
+        return assemble(_tracks(results, where, controls), source.notes).structure.levels
     except InputError as error:
         source.refused.append(f"{error}; that annotation was left out")
         return ()
@@ -171,34 +237,36 @@ def _tracks(results: list[dict[str, Any]], where: str, controls: _Controls) -> d
     return tracks
 
 
-def _clean_levels(results: list[dict[str, Any]], controls: _Controls) -> tuple[Level, ...]:
-    """The levels if each region has one label and ends where the next starts, which needs no repair; else nothing.
+def _clean_levels(regions: list[_PlainRegion], controls: _Controls) -> tuple[Level, ...]:
+    """The levels if each region ends where the next starts, which needs no repair; else nothing.
 
     An export holds a whole project, and this takes a fraction of the time of the general way.
     """
-    tracks: defaultdict[str, list[tuple[float, float, Segment]]] = defaultdict(list)
+    tracks: defaultdict[str, list[_Labelled]] = defaultdict(list)
+    for region in regions:
+        tracks[region.from_name].append(region.value)
     try:
-        for result in results:
-            value = result["value"]
-            (label,) = labels = value["labels"]
-            if type(labels) is not list or "text" in value:
-                return ()
-            tracks[result["from_name"]].append((value["start"], value["end"], _segment(label)))
-        return tuple(_abutting(controls.levels[control], regions) for control, regions in tracks.items())
-    except (KeyError, TypeError, ValueError, OverflowError, InputError):
+        return tuple(_abutting(controls.levels[control], values) for control, values in tracks.items())
+    except (KeyError, ValueError, InputError):
         return ()
 
 
-def _abutting(name: str, regions: list[tuple[float, float, Segment]]) -> Level:
-    starts, ends, segments = zip(*sorted(regions, key=itemgetter(0)), strict=True)
-    times = (*starts, ends[-1])
-    if starts[1:] != ends[:-1] or not {int, float}.issuperset(map(type, times)) or min(map(sub, ends, starts)) <= SNAP:
+def _abutting(name: str, values: list[_Labelled]) -> Level:
+    values.sort(key=attrgetter("start"))
+    starts = [value.start for value in values]
+    ends = [value.end for value in values]
+    if starts[1:] != ends[:-1] or min(map(sub, ends, starts)) <= SNAP:
         raise ValueError("the regions do not abut")
-    return Level(name, tuple(map(Boundary, map(float, times))), segments)
+    segments = [_segment(value.labels[0]) for value in values]
+    return Level(name, (Boundary(starts[0]), *map(_boundary, ends)), tuple(segments))
 
 
-@lru_cache(maxsize=4096, typed=True)
-def _segment(label: Any) -> Segment:
+#: The levels of one annotation have many times in common.
+_boundary = lru_cache(maxsize=1024)(Boundary)
+
+
+@lru_cache(maxsize=4096)
+def _segment(label: str) -> Segment:
     return Segment(words(label))
 
 

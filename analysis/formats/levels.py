@@ -84,10 +84,12 @@ def depth_name(depth: int) -> str:
     return (SECTIONS, PHRASES)[depth] if depth < 2 else f"level{depth + 1}"
 
 
+_RANKS = {depth_name(depth): depth for depth in range(MAX_LEVELS)} | {FUNCTIONS: MAX_LEVELS + 1}
+
+
 def in_order(levels: Iterable[Level], marks: Iterable[MarkLevel] = ()) -> Structure:
     """The usual levels from coarse to fine, then any others as given, then `functions`."""
-    ranks = {depth_name(depth): depth for depth in range(MAX_LEVELS)} | {FUNCTIONS: MAX_LEVELS + 1}
-    return Structure(tuple(sorted(levels, key=lambda level: ranks.get(level.name, MAX_LEVELS))), tuple(marks))
+    return Structure(tuple(sorted(levels, key=lambda level: _RANKS.get(level.name, MAX_LEVELS))), tuple(marks))
 
 
 def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> Reading:

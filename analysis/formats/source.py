@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
+import msgspec
 import orjson
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
@@ -78,10 +79,27 @@ class SourceFile:
             raise InputError(f"there are more than {MAX_ROWS:,} lines")
         return text_grid(self.text)
 
-    @cached_property
-    def json(self) -> Any:
+    def _limit_values(self) -> None:
         if len(self.data) > MAX_JSON_VALUES and sum(map(self.data.count, (b",", b"[", b"{"))) > MAX_JSON_VALUES:
             raise InputError(f"there are more than {MAX_JSON_VALUES:,} JSON values")
+
+    def json_as(self, decoder: msgspec.json.Decoder[Any]) -> Any:
+        """The parts of the JSON that `decoder` asks for; None if it has another form, or a fault that `json` names."""
+        self._limit_values()
+        with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+            if not self.data.isascii():
+                self.data.decode()  # The decoder does not check the text that it passes over.
+            return decoder.decode(self.data)
+        return None
+
+    @property
+    def json_object(self) -> dict[str, Any]:
+        """The JSON if it is an object. A list is not parsed to find that out."""
+        return {} if self.data[:400].lstrip().startswith(b"[") else mapping(self.json)
+
+    @cached_property
+    def json(self) -> Any:
+        self._limit_values()
         with suppress(orjson.JSONDecodeError):  # It is the faster, but refuses the bare Infinity that MSAF writes.
             return orjson.loads(self.data)
         try:

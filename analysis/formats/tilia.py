@@ -20,7 +20,7 @@ _FORM = re.compile("form|structure|section", re.IGNORECASE)
 
 
 def recognise(source: SourceFile) -> bool:
-    return source.syntax == "json" and "timelines" in mapping(source.json)
+    return source.syntax == "json" and "timelines" in source.json_object
 
 
 def read(source: SourceFile) -> list[SongReadings]:

@@ -5,10 +5,12 @@ from typing import Any
 
 import orjson
 
+from annotator.rows import as_json
+
 
 class FastEncoder(json.JSONEncoder):
     def encode(self, value: Any) -> str:
-        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        return as_json(value)
 
 
 class FastDecoder(json.JSONDecoder):

@@ -8,7 +8,8 @@ from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
 from annotator import access
-from annotator.annotations.models import EMPTY, Revision, StaleBase
+from annotator.annotations.errors import StaleBase
+from annotator.annotations.models import EMPTY, Revision
 from annotator.web.timeline import song_media, timeline_options
 from annotator.web.views import Request, page_of
 

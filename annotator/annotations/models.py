@@ -1,15 +1,14 @@
-"""Annotations, their insert-only revisions, and the record of who was shown what."""
+"""Annotations: saving, submitting and storing them."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Case, OuterRef, Q, Subquery, When
-from django.db.models.functions import Cast, Coalesce, StrIndex, Upper
-from django.db.models.lookups import GreaterThan
+from django.db.models.functions import Coalesce, Upper
 from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
@@ -21,10 +20,12 @@ from analysis.methods import DEFAULT_METHOD
 from analysis.readings import SUPERSEDED, Reading
 from analysis.scheme import Scheme, adopted
 from analysis.structure import Structure
+from annotator import rows
 from annotator.accounts.models import User
 from annotator.annotations import listening, packing
-from annotator.annotations.fields import FastDecoder, FastEncoder
+from annotator.annotations.errors import AudioReplaced, BreaksRules, StaleBase
 from annotator.annotations.recordings import Recordings
+from annotator.annotations.revisions import Exposure, Kind, Revision
 from annotator.projects import webhooks
 from annotator.projects.models import Activity, Project
 from annotator.songs.models import Song
@@ -40,50 +41,10 @@ SET_ASIDE = "Set aside when two versions met"
 INDEPENDENT = "independent"
 #: The id of the revision that statistics use, among `Annotation.objects.with_independent()`.
 STUDIED = Coalesce("blind", "submitted")
-#: Holds for the revisions that may have notes or attributes. An index lists them.
-DETAILED = Q(
-    *(
-        GreaterThan(StrIndex(Cast("data", models.TextField()), models.Value(key)), 0)
-        for key in ('"attributes"', '"note"')
-    ),
-    _connector=Q.OR,
-)
 
 #: Sent with the `revision` that its author submits though it is the submitted one already.
 resubmitted = Signal()
 EFFORT = ("active_seconds", "heard", "heard_parts", "device_seconds")
-
-
-class Kind(models.TextChoices):
-    HUMAN = readings.HUMAN
-    ALGORITHM = readings.ALGORITHM
-    CONSENSUS = readings.CONSENSUS
-
-
-class StaleBase(Exception):
-    """Someone saved `newer` after the revision that this change was based on."""
-
-    def __init__(self, newer: Revision | None) -> None:
-        super().__init__("the annotation has been changed elsewhere")
-        self.newer = newer
-
-
-class AudioReplaced(StaleBase):
-    """A change was made on a recording that the song no longer has.
-
-    `carried` is a save that does the same on the present recording, `audio`, or None if there can be none.
-    """
-
-    def __init__(self, newer: Revision | None, audio: str, carried: dict[str, Any] | None) -> None:
-        super().__init__(newer)
-        self.audio = audio
-        self.carried = carried
-
-
-class BreaksRules(InputError):
-    def __init__(self, found: Sequence[Problem]) -> None:
-        super().__init__(found[0].message)
-        self.problems = found
 
 
 class AnnotationQuerySet(models.QuerySet["Annotation"]):
@@ -110,34 +71,33 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         by: User | None = None,
         message: str = "",
         numbers: Sequence[int] | None = None,
-    ) -> list[Annotation]:
-        """Store finished readings that are new to their songs, in a few queries. Read the results again before use.
+    ) -> list[int]:
+        """Store finished readings that are new to their songs, in a few queries. Returns the annotations' ids.
 
         `numbers` gives each reading's revision number, where an imported release must keep them.
         """
-        now = timezone.now()
+        annotations, revisions = [], []
+        for (song, reading), number in zip(items, numbers or [1] * len(items), strict=True):
+            described = _described(reading)
+            independent, provenance = described["independent"], json.dumps(described["provenance"])
+            annotations.append((song.pk, reading.kind, reading.annotator, independent, provenance))
+            revisions.append((number, rows.as_json(reading.structure.to_dict()), song.recording, independent))
         with transaction.atomic(savepoint=False):
-            created = Annotation.objects.bulk_create(
-                Annotation(song=song, kind=r.kind, name=r.annotator, submitted_at=now, **_described(r))
-                for song, r in items
+            created = rows.insert(
+                Annotation(submitted_at=timezone.now()),
+                ["song", "kind", "name", "independent", "provenance"],
+                annotations,
             )
-            Revision.objects.bulk_create(
-                Revision(
-                    annotation=annotation,
-                    number=number,
-                    data=r.structure.to_dict(),
-                    author=by,
-                    message=message,
-                    audio=song.recording,
-                    independent=annotation.independent,
-                )
-                for annotation, (song, r), number in zip(created, items, numbers or [1] * len(items), strict=True)
+            rows.insert(
+                Revision(author=by, message=message),
+                ["annotation", "number", "data", "audio", "independent"],
+                [(pk, *revision) for pk, revision in zip(created, revisions, strict=True)],
             )
             first = Subquery(Revision.objects.filter(annotation=OuterRef("pk")).values("pk")[:1])
             for start in range(0, len(created), 5000):
-                batch = created[start : start + 5000]
-                Annotation.objects.filter(pk__in=[a.pk for a in batch]).update(head=first, submitted=first)
-                Song.objects.filter(pk__in={a.song_id for a in batch}).readings_changed()
+                batch = slice(start, start + 5000)
+                Annotation.objects.filter(pk__in=created[batch]).update(head=first, submitted=first)
+                Song.objects.filter(pk__in={song.pk for song, _ in items[batch]}).readings_changed()
         return created
 
 
@@ -469,62 +429,6 @@ class Annotation(models.Model):
         else:
             resubmitted.send(Annotation, revision=self.head, by=by)
         return self.head
-
-
-class RevisionQuerySet(models.QuerySet["Revision"]):
-    def update(self, **fields: Any) -> NoReturn:
-        raise TypeError("revisions are insert-only")
-
-
-class Revision(models.Model):
-    """One Structure, which `packing` may store as a difference. Unique (annotation, number) is the optimistic lock."""
-
-    annotation = models.ForeignKey(Annotation, models.CASCADE, related_name="revisions", db_index=False)
-    number = models.PositiveIntegerField()
-    data: Any = packing.DataField(null=True, encoder=FastEncoder, decoder=FastDecoder)
-    packed = models.BinaryField(null=True)
-    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    message = models.CharField(max_length=MAX_TEXT, blank=True)
-    audio = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of the recording that it was made on.")
-    independent = models.BooleanField(
-        default=True, help_text="Made without having seen another annotation of the song."
-    )
-    made_at = models.DateTimeField(
-        default=timezone.now, help_text="When the work was done. A revision that the system carries keeps it."
-    )
-    created_at = models.DateTimeField(default=timezone.now)
-
-    objects = RevisionQuerySet.as_manager()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["annotation", "number"], name="one_revision_number")]
-        indexes = [models.Index(fields=["id"], condition=DETAILED, name="detailed_revisions")]
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        if not self._state.adding:
-            raise TypeError("revisions are insert-only")
-        super().save(*args, **kwargs)
-
-    @cached_property
-    def structure(self) -> Structure:
-        return Structure.from_dict(self.data)
-
-    @cached_property
-    def text(self) -> bytes:
-        """The JSON that `packed` stands for."""
-        return packing.text_of(self)
-
-
-class Exposure(models.Model):
-    """The first time someone was shown a reading of this kind that is not their own."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="exposures", db_index=False)
-    song = models.ForeignKey(Song, models.CASCADE, related_name="exposures")
-    kind = models.CharField(max_length=10, choices=Kind)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["user", "song", "kind"], name="one_exposure")]
 
 
 def proposal_of(song: Song, proposer: str = "") -> Annotation | None:

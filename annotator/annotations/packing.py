@@ -18,7 +18,7 @@ from django.db import models
 from django.db.models.query_utils import DeferredAttribute
 
 if TYPE_CHECKING:
-    from annotator.annotations.models import Revision
+    from annotator.annotations.revisions import Revision
 
 #: Part of the stored format: with another value, what is packed already cannot be read.
 RUN = 32

@@ -20,8 +20,6 @@ from annotator.imports.folders import folder_name, other_person, parent, same_fo
 UNNAMED = "unnamed"
 #: The provenance key that is false for work made after seeing another reading.
 INDEPENDENT = "independent"
-_SAID = attrgetter("label", "gap", "alternatives", "note", "attributes")
-_ELISION = attrgetter("begins_before", "ends_after")
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,8 @@ def change_for(
         return None
     name = old.name if old else reading.annotator or _new_name(path, stored)
     placed = _revised(old, reading, digests) if old and old.submitted else reading
-    return Change(replace(placed, annotator=name), digests, not reading.annotator, old, moved=moved is not None)
+    named = placed if placed.annotator == name else replace(placed, annotator=name)
+    return Change(named, digests, not reading.annotator, old, moved=moved is not None)
 
 
 def digests_of(reading: Reading) -> dict[str, str]:
@@ -95,7 +94,12 @@ def _may_continue(annotation: Annotation, reading: Reading, path: str) -> bool:
 
 def _digest(level: Level | MarkLevel) -> str:
     """Stored digests must stay true, so elision enters only where there is some."""
-    said = [_SAID(segment) + (_ELISION(segment) if any(_ELISION(segment)) else ()) for segment in _contents(level)]
+    said = [
+        (s.label, s.gap, s.alternatives, s.note, s.attributes, s.begins_before, s.ends_after)
+        if s.begins_before or s.ends_after
+        else (s.label, s.gap, s.alternatives, s.note, s.attributes)
+        for s in _contents(level)
+    ]
     content = (level.times, said)
     return hashlib.blake2b(orjson.dumps(content), digest_size=10).hexdigest()
 

@@ -13,7 +13,7 @@ from django.db.models.functions import Cast
 from analysis.errors import InputError
 from analysis.release import ReleaseEntry
 from analysis.structure import Segment, Structure
-from annotator.annotations.models import DETAILED, Revision
+from annotator.annotations.revisions import DETAILED, Revision
 from annotator.projects.models import Project
 
 #: The kinds of field: a song's metadata, a segment's attributes, and its note. A field is written `kind.name`.

@@ -119,13 +119,13 @@ def _store(project: Project, items: Sequence[tuple[Song, Reading]], by: User | N
     ]
     numbers = [n if isinstance(n := one.provenance.get("revision"), int) and 0 < n < 2**30 else 1 for _, one in latest]
     created = Annotation.objects.bulk_store(own, by=by, message=message, numbers=numbers)
-    stored = {owner(*item): annotation for item, annotation in zip(latest, created, strict=True)}
-    submitted = dict(Annotation.objects.filter(song__project=project).values_list("pk", "submitted"))
+    annotations = Annotation.objects.filter(song__project=project).in_bulk()
+    stored = {owner(*item): annotations[pk] for item, pk in zip(latest, created, strict=True)}
     revisions = []
     for song, reading in items:
         annotation = stored[owner(song, reading)]
         earlier = annotation.name != reading.annotator and annotation.add_earlier(reading, by=by, message=message)
-        revisions.append(earlier.pk if earlier else submitted[annotation.pk])
+        revisions.append(earlier.pk if earlier else annotation.submitted_id)
     approved = (pk for pk, (_, one) in zip(revisions, items, strict=True) if one.provenance.get("approved"))
     Review.objects.bulk_create(Review(revision_id=revision, verdict=Verdict.APPROVED) for revision in approved)
     return revisions

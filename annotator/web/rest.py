@@ -13,7 +13,7 @@ from rest_framework import exceptions, negotiation, pagination, parsers
 from rest_framework.response import Response
 
 from analysis.errors import InputError
-from annotator.annotations.models import AudioReplaced, BreaksRules, StaleBase
+from annotator.annotations.errors import AudioReplaced, BreaksRules, StaleBase
 from annotator.web.paging import Paginator
 
 AUDIO_REPLACED = (

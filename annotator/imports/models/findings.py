@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from django.db import connection, models, transaction
+from django.db import models, transaction
 from django.db.models import Count, Sum
 from django.db.models.functions import Coalesce, Round
 
 from analysis.lint import Finding, lint, spelling_key
 from analysis.readings import SongReadings
+from annotator import rows
 from annotator.annotations.fields import FastDecoder, FastEncoder
 from annotator.annotations.models import Annotation, Kind
 from annotator.imports.exports import by_song
@@ -69,11 +70,12 @@ class Findings(models.Model):
             "counts": Counter(finding.check for finding in findings),
             "suggestions": _suggestions(project, findings),
         }
-        rows = [StoredFinding.row(project, finding, songs.get(finding.song, {})) for finding in findings]
+        described = [asdict(finding) | songs.get(finding.song, {}) for finding in findings]
+        found = [(data["check"], data.get("song_id"), rows.as_json(data)) for data in described]
         with transaction.atomic():
             stored, _ = cls.objects.update_or_create(project=project, defaults=values)
             stored.rows.all().delete()
-            StoredFinding.insert(rows)
+            rows.insert(StoredFinding(among=stored), ["kind", "song_id", "data"], found)
         return stored
 
 
@@ -88,17 +90,6 @@ class StoredFinding(models.Model):
     class Meta:
         ordering = ["id"]
         indexes = [models.Index(fields=["among", "kind", "id"], name="annotator_s_health__8b1129_idx")]
-
-    @staticmethod
-    def row(project: Project, finding: Finding, song: dict[str, Any]) -> tuple[Any, ...]:
-        return project.pk, finding.check, song.get("song_id"), FastEncoder().encode(asdict(finding) | song)
-
-    @classmethod
-    def insert(cls, rows: list[tuple[Any, ...]]) -> None:
-        """Not `bulk_create`, which would build its statements while autosaves wait for the database."""
-        statement = f"INSERT INTO {cls._meta.db_table} (health_id, kind, song_id, data) VALUES (%s, %s, %s, %s)"
-        with connection.cursor() as cursor:
-            cursor.executemany(statement, rows)
 
 
 def _suggestions(project: Project, findings: list[Finding]) -> dict[str, dict[str, str]]:

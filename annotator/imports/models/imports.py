@@ -22,6 +22,7 @@ from analysis.formats.corpus import Corpus, Progress, read_entries
 from analysis.formats.entries import Remark
 from analysis.formats.jams import CARRIED, retimed
 from analysis.formats.layouts import MAX_PATTERN, compiled
+from annotator import rows
 from annotator.accounts.models import User
 from annotator.annotations.models import Annotation
 from annotator.annotations.recordings import AudioChange
@@ -268,16 +269,12 @@ class Import(models.Model):
         for step, change in changes:
             if change.annotation or change.blind:
                 Annotation.store(step.song, change.reading, by=by, message=message, imported=True)
-            annotation = change.annotation or next(created)
-            earlier = getattr(change.annotation, "source", None)
-            digests = (earlier.digests if earlier else {}) | change.digests
-            path = earlier.path if earlier else step.incoming.home
-            origin = {"path": path, "anonymous": earlier.anonymous if earlier else change.anonymous}
-            sources.append(ImportSource(annotation_id=annotation.pk, record=self, digests=digests, **origin))
-        renewed = ["record", "digests"]
-        ImportSource.objects.bulk_create(
-            sources, update_conflicts=True, unique_fields=["annotation"], update_fields=renewed
-        )
+            if earlier := getattr(change.annotation, "source", None):
+                ImportSource.objects.filter(pk=earlier.pk).update(record=self, digests=earlier.digests | change.digests)
+            else:
+                pk = change.annotation.pk if change.annotation else next(created)
+                sources.append((pk, step.incoming.home, change.anonymous, rows.as_json(change.digests)))
+        rows.insert(ImportSource(record=self), ["annotation", "path", "anonymous", "digests"], sources)
 
 
 class ImportSource(models.Model):

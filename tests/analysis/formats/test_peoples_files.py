@@ -1,12 +1,15 @@
 """Files as people type them, and as spreadsheets and scripts save them."""
 
 import json
+import random
 import unicodedata
 
 import pytest
 
 from analysis.errors import InputError
+from analysis.formats import label_studio, parse
 from analysis.formats.corpus import read_corpus
+from analysis.formats.source import SourceFile
 from tests.analysis.formats.samples import SAMPLES, lab, load, regions, spans
 
 FORM = [(0, 15, "Intro"), (15, 45, "Verse 1"), (45, 90, "Chorus")]
@@ -120,3 +123,41 @@ def test_label_studio_regions_read_alike_whether_or_not_they_need_a_repair(start
     rows = [(start, 100, " verse"), (0, 8.5, "intro")]
     loaded = load(json.dumps({"data": {}, "annotations": [{"result": regions(rows)}]}), "song.json")
     assert spans(loaded) == [(0, 8.501 if start == 8.501 else 8.5, "intro"), (float(start), 100, "verse")]
+
+
+def _odd_export(seed):
+    """Three tasks, in which a few values are not what Label Studio usually writes."""
+    draw = random.Random(seed)
+    odd = [None, True, 7, "8.5", "é", -1, 1e9, [], ["a", "b"], [3], {}]
+    tasks = []
+    for number in range(3):
+        results = regions([(0, 8.5, "A"), (8.5, 20, "B")], "form") + regions([(0, 4, "a"), (4, 20, "b")], "motif")
+        work = {"completed_by": 1, "result": results}
+        tasks.append({"id": number, "data": {"audio": f"{number}.mp3"}, "annotations": [work], "predictions": [5]})
+        result = draw.choice(results)
+        places = [(result["value"], key) for key in ("start", "end", "labels", "text")]
+        places += [(result, "value"), (result, "from_name"), (result, "original_length"), (work, "result")]
+        holder, key = draw.choice([*places, (work, "was_cancelled"), *[(work, "lead_time")] * 9])
+        holder[key] = draw.choice(odd)
+    return json.dumps(tasks, ensure_ascii=False).encode()
+
+
+def test_a_label_studio_export_reads_the_same_with_and_without_its_shortcuts(monkeypatch):
+    def outcome(seed):
+        try:
+            return parse("project.json", _odd_export(seed))
+        except InputError as error:
+            return str(error)
+
+    quick = [outcome(seed) for seed in range(200)]
+    assert sum(not isinstance(one, str) for one in quick) > 100
+    monkeypatch.setattr(SourceFile, "json_as", lambda *_: None)
+    monkeypatch.setattr(label_studio, "_clean_levels", lambda *_: ())
+    assert [outcome(seed) for seed in range(200)] == quick
+
+
+@pytest.mark.parametrize(("fault", "reason"), [(b'"\xe9"', "UTF-8"), (b"[" * 9000 + b"]" * 9000, "nested too deeply")])
+def test_a_label_studio_export_is_checked_in_the_parts_that_are_not_used(fault, reason):
+    task = {"data": {}, "meta": "here", "annotations": [{"result": regions()}]}
+    with pytest.raises(InputError, match=reason):
+        parse("project.json", json.dumps([task]).encode().replace(b'"here"', fault))
