@@ -8,8 +8,10 @@ Beside them stand levels of marks, which are named instants. What any level mean
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
+from operator import lt
 from typing import Any
 
 from analysis.checking import check_text, listed, number, record, typed
@@ -28,8 +30,10 @@ MAX_SECONDS = 48 * 3600.0
 #: Boundaries of two levels this close are the same boundary.
 SAME_TIME = 0.002
 
+_set = object.__setattr__
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, init=False)
 class Boundary:
     """A cut. `confidence` is a probability or, in a consensus, the share of votes; `spread` is in seconds."""
 
@@ -39,14 +43,30 @@ class Boundary:
     uncertain: bool = False
     spread: float | None = None
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.time <= MAX_SECONDS:
-            raise InputError(f"the time {self.time} is not between 0 and {MAX_SECONDS / 3600:g} hours")
-        _check_confidence(self.confidence)
-        if self.spread is not None and not 0 <= self.spread <= MAX_SECONDS:
-            raise InputError(f"the spread {self.spread} is not a length of time")
-        if self.origin:
-            check_text(self.origin, "origin", MAX_NAME)
+    def __init__(
+        self,
+        time: float,
+        confidence: float | None = None,
+        origin: str | None = None,
+        uncertain: bool = False,
+        spread: float | None = None,
+    ) -> None:
+        """A corpus has millions of boundaries, so a field at its default is left to the class."""
+        if not 0 <= time <= MAX_SECONDS:
+            raise InputError(f"the time {time} is not between 0 and {MAX_SECONDS / 3600:g} hours")
+        _set(self, "time", time)
+        if confidence is not None:
+            _check_confidence(confidence)
+            _set(self, "confidence", confidence)
+        if origin is not None:
+            check_text(origin, "origin", MAX_NAME)
+            _set(self, "origin", origin)
+        if uncertain:
+            _set(self, "uncertain", uncertain)
+        if spread is not None:
+            if not 0 <= spread <= MAX_SECONDS:
+                raise InputError(f"the spread {spread} is not a length of time")
+            _set(self, "spread", spread)
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {"time": self.time}
@@ -62,8 +82,9 @@ class Boundary:
 
     @classmethod
     def from_dict(cls, data: Any) -> Boundary:
-        if len(record(data, "a boundary", _BOUNDARY_FIELDS)) == 1:
-            return cls(_number(data.get("time"), "time"))
+        if type(data) is dict and len(data) == 1 and type(time := data.get("time")) is float and time <= MAX_SECONDS:
+            return cls(time)
+        record(data, "a boundary", _BOUNDARY_FIELDS)
         confidence, spread = data.get("confidence"), data.get("spread")
         return cls(
             _number(data.get("time"), "time"),
@@ -127,8 +148,8 @@ class Segment:
 
     @classmethod
     def from_dict(cls, data: Any) -> Segment:
-        if len(typed(data, dict, "a segment")) == 1 and "label" in data:
-            return cls(typed(data["label"], str, "a label"))
+        if type(data) is dict and len(data) == 1 and type(label := data.get("label")) is str:
+            return labelled(label)
         record(data, "a segment", _SEGMENT_FIELDS, "; fields of your own go in 'attributes'")
         alternatives = typed(data.get("alternatives", []), list, "'alternatives'")
         attributes = typed(data.get("attributes", {}), dict, "'attributes'")
@@ -144,6 +165,12 @@ class Segment:
         )
 
 
+@lru_cache(maxsize=4096)
+def labelled(label: str) -> Segment:
+    """The segment that has only this `label`. Equal ones are shared."""
+    return Segment(label)
+
+
 @dataclass(frozen=True, slots=True)
 class Level:
     """One partition of a stretch of the song. Segment `i` runs from boundary `i` to boundary `i + 1`."""
@@ -151,6 +178,7 @@ class Level:
     name: str
     boundaries: tuple[Boundary, ...]
     segments: tuple[Segment, ...]
+    _times: list[float] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         _check_name(self.name)
@@ -158,19 +186,21 @@ class Level:
             raise InputError(f"level '{self.name}' needs at least one segment, and one more boundary than segments")
         if len(self.segments) > MAX_SEGMENTS:
             raise InputError(f"level '{self.name}' has more than {MAX_SEGMENTS:,} segments")
-        for earlier, later in pairwise(self.boundaries):
-            if later.time <= earlier.time:
-                raise InputError(f"level '{self.name}': the boundary at {later.time:g} s is not after the one before")
+        times = [boundary.time for boundary in self.boundaries]
+        if not all(map(lt, times, times[1:])):
+            early = next(later for earlier, later in pairwise(times) if later <= earlier)
+            raise InputError(f"level '{self.name}': the boundary at {early:g} s is not after the one before")
+        _set(self, "_times", times)
 
     @classmethod
     def of(cls, name: str, times: Iterable[float], labels: Iterable[str | None]) -> Level:
         """A level from plain times and labels, where None is a gap."""
-        boundaries = tuple(Boundary(float(time)) for time in times)
-        return cls(name, boundaries, tuple(GAP if label is None else Segment(str(label)) for label in labels))
+        boundaries = tuple(map(Boundary, map(float, times)))
+        return cls(name, boundaries, tuple([GAP if label is None else labelled(str(label)) for label in labels]))
 
     @property
     def times(self) -> list[float]:
-        return [boundary.time for boundary in self.boundaries]
+        return self._times.copy()
 
     @property
     def labels(self) -> list[str | None]:
@@ -179,17 +209,16 @@ class Level:
 
     @property
     def start(self) -> float:
-        return self.boundaries[0].time
+        return self._times[0]
 
     @property
     def end(self) -> float:
-        return self.boundaries[-1].time
+        return self._times[-1]
 
     def spans(self) -> Iterator[tuple[float, float, Segment]]:
         """(start, end, segment) for each segment that is not a gap."""
-        for (start, end), segment in zip(pairwise(self.boundaries), self.segments, strict=True):
-            if not segment.gap:
-                yield start.time, end.time, segment
+        spans = zip(self._times, self._times[1:], self.segments, strict=False)
+        return iter([span for span in spans if not span[2].gap])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -286,7 +315,7 @@ class Structure:
     def __post_init__(self) -> None:
         if len(self.levels) + len(self.marks) > MAX_LEVELS:
             raise InputError(f"there are more than {MAX_LEVELS} levels")
-        if len({*self.names, *self.mark_names}) < len(self.levels) + len(self.marks):
+        if len(set(self.all_names)) < len(self.levels) + len(self.marks):
             raise InputError("two levels have the same name")
 
     @property
@@ -323,7 +352,10 @@ class Structure:
             yield from ((marks.name, mark.time, mark.time, mark.content) for mark in marks.marks)
 
     def get(self, name: str) -> Level | None:
-        return next((level for level in self.levels if level.name == name), None)
+        for level in self.levels:
+            if level.name == name:
+                return level
+        return None
 
     def _repr_svg_(self) -> str | None:
         """How a notebook shows it."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from analysis.formats.levels import Span, assemble, labelled
+from analysis.formats.levels import Span, assemble
 from analysis.formats.source import SourceFile, mapping, number, objects, words
 from analysis.readings import ALGORITHM, SongReadings
-from analysis.structure import SECTIONS
+from analysis.structure import SECTIONS, labelled
 
 _ANALYSIS = {"bpm", "beats", "downbeats", "path"}
 

@@ -13,12 +13,23 @@ import orjson
 from analysis.bars import Bars
 from analysis.errors import InputError
 from analysis.formats import beats
-from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level, labelled, mark_level
+from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level, mark_level
 from analysis.formats.source import NotStructureError, SourceFile, mapping, number, objects, plain, words
 from analysis.formats.times import end_of
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.scheme import NO_SCHEME, Scheme, scheme_from_dict
-from analysis.structure import FUNCTIONS, MAX_LEVELS, PHRASES, SECTIONS, Level, Mark, MarkLevel, Segment, Structure
+from analysis.structure import (
+    FUNCTIONS,
+    MAX_LEVELS,
+    PHRASES,
+    SECTIONS,
+    Level,
+    Mark,
+    MarkLevel,
+    Segment,
+    Structure,
+    labelled,
+)
 
 #: Songform's key in a sandbox.
 OURS = "songform"

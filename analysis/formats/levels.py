@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -28,6 +27,7 @@ from analysis.structure import (
     Segment,
     Structure,
     clock,
+    labelled,
 )
 from analysis.structure import Mark as Instant
 
@@ -67,11 +67,6 @@ class Mark(NamedTuple):
     time: float
     segment: Segment
     place: str
-
-
-@lru_cache(maxsize=4096)
-def labelled(label: str) -> Segment:
-    return Segment(label)
 
 
 def known_level(name: str) -> str | None:

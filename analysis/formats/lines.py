@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from analysis.errors import InputError
 from analysis.formats.grid import NO_VALUE, TOP, Row
-from analysis.formats.levels import MARKERS, NO_MARKS, Mark, Span, assemble, labelled, some, with_marks
+from analysis.formats.levels import MARKERS, NO_MARKS, Mark, Span, assemble, some, with_marks
 from analysis.formats.safe import plain_cell, safe_cell
 from analysis.formats.source import NotStructureError, SourceFile
 from analysis.formats.times import as_time, check_scale, parse_time
 from analysis.readings import SongReadings
-from analysis.structure import SECTIONS, Segment
+from analysis.structure import SECTIONS, Segment, labelled
 
 INTERVALS, LENGTHS, REGIONS, VALUES, INSTANTS = "intervals", "lengths", "regions", "values", "instants"
 UNNAMED = "-"

@@ -15,10 +15,10 @@ import numpy as np
 
 from analysis import formats
 from analysis.errors import InputError
-from analysis.formats.levels import Span, assemble, depth_name, labelled, with_marks
+from analysis.formats.levels import Span, assemble, depth_name, with_marks
 from analysis.formats.safe import unique_name
 from analysis.readings import Reading, SongReadings
-from analysis.structure import SECTIONS, Boundary, Level, Segment, Structure
+from analysis.structure import SECTIONS, Boundary, Level, Segment, Structure, labelled
 
 if TYPE_CHECKING:
     import jams

@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from analysis.formats import lines
-from analysis.formats.levels import Mark, assemble, labelled
+from analysis.formats.levels import Mark, assemble
 from analysis.formats.safe import composed
 from analysis.formats.source import SourceFile
 from analysis.readings import SongReadings
-from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Segment
+from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Segment, labelled
 
 #: A file's stem in the published layout: the annotator's slot, a letter for a second version, and a parsed level.
 TEXTFILE = re.compile(r"textfile(\d)([a-z]?)(?:_(uppercase|lowercase|functions))?", re.IGNORECASE)

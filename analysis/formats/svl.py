@@ -8,14 +8,14 @@ from xml.etree.ElementTree import Element, SubElement
 from analysis.errors import InputError
 from analysis.formats.entries import base_name
 from analysis.formats.layers import level_names
-from analysis.formats.levels import MARKERS, Mark, Span, assemble, known_level, labelled
+from analysis.formats.levels import MARKERS, Mark, Span, assemble, known_level
 from analysis.formats.lines import refuse_other_music_data
 from analysis.formats.output import Written, file_per_level, xml_bytes
 from analysis.formats.safe import unique_name
 from analysis.formats.sonic_visualiser import values
 from analysis.formats.source import NotStructureError, SourceFile, number, words
 from analysis.readings import SongReadings
-from analysis.structure import SECTIONS, Level
+from analysis.structure import SECTIONS, Level, labelled
 
 RATE = 44_100
 
