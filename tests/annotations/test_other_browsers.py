@@ -103,12 +103,7 @@ def test_a_participant_goes_from_the_link_to_the_completion_code(page, server, w
 
 
 def first_sound(page, seconds):
-    """The first tenth of a second that the loudspeaker plays after a seek to this time.
-
-    The page is opened anew, since WebKit on Linux leaves out up to 30 ms when it resumes after a pause.
-    """
-    page.go(page.evaluate("location.href"))
-    wait_for_editor(page)
+    """The first tenth of a second that the loudspeaker plays after a seek to this time."""
     go_to(page, seconds)
     speaker = page.loudspeaker
     wait_for(lambda: len(speaker.since(max(0, speaker.position - RATE // 2))) == 0)
@@ -126,9 +121,5 @@ def test_a_seek_lands_within_ten_milliseconds(page, server, world, tmp_path):
         writer.write(noise[None].astype(np.float32))
     open_editor(page, server, world.annotator, world.add_recording("noise.mp3", (tmp_path / "noise.mp3").read_bytes()))
     for seconds in (43.274, 5.011, 55.549):
-        # A wrong seek is wrong every time, whereas a busy machine drops sound only now and then.
-        for _ in range(3):
-            heard = signal.correlate(noise, first_sound(page, seconds), "valid").argmax() / RATE
-            if heard < seconds + 0.01:
-                break
+        heard = signal.correlate(noise, first_sound(page, seconds), "valid").argmax() / RATE
         assert heard == pytest.approx(seconds, abs=0.01)

@@ -19,6 +19,10 @@ from tests.support.editing import spelled
 from tests.support.harness import Client, free_port, wait_for
 
 RATE = 44_100
+#: On resuming, WebKit on Linux leaves out as much sound as the sound server had taken ahead at the pause. Ours takes
+#: 4,096 bytes at a time, so the output has eight channels and the first is heard: a block lasts 3 ms, and not 23.
+CHANNELS = 8
+FRAME_BYTES = 4 * CHANNELS
 KEYS = {"Enter": "\ue007", "Home": "\ue011", "Space": " ", "Backspace": "\ue003", "Control": "\ue009"}
 #: No name is looked up, so nothing but the test's own server can be reached.
 FIREFOX_PREFERENCES = {
@@ -71,11 +75,12 @@ class Loudspeaker:
 
     @property
     def position(self):
-        return len(self.played) // 4
+        return len(self.played) // FRAME_BYTES
 
     def since(self, position):
         """The samples after a position. Exact zeros are left out: they are the output waiting for the browser."""
-        samples = np.frombuffer(self.played[4 * position : 4 * self.position], np.float32)
+        samples = np.frombuffer(self.played[FRAME_BYTES * position : FRAME_BYTES * self.position], np.float32)
+        samples = samples[::CHANNELS]
         return samples[samples != 0]
 
 
@@ -83,7 +88,8 @@ class Loudspeaker:
 def loudspeaker(folder, environment):
     pipe, address = folder / "sound", folder / "speaker"
     environment["PULSE_SERVER"] = f"unix:{address}"
-    sink = f"module-pipe-sink file={pipe} format=float32le rate={RATE} channels=1 use_system_clock_for_timing=yes"
+    sink = f"module-pipe-sink file={pipe} format=float32le rate={RATE} channels={CHANNELS}"
+    sink += " channel_map=surround-71 use_system_clock_for_timing=yes"
     options = ["-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm", "-L", sink]
     options += ["-L", f"module-native-protocol-unix socket={address} auth-anonymous=1"]
     with running("pulseaudio", *options, environment=environment):
