@@ -1,34 +1,113 @@
-"""Measures on boundary times alone. Every list of times is in rising order."""
+"""Measures on boundary times alone, for many pairs at once. Every list of times is in rising order."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
 from math import inf, nan
 
-from analysis.metrics.ratios import Retrieval, ratio
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.metrics.ratios import Retrieval, Values, ratio
+from analysis.metrics.runs import Integers, changes, ranges
 
 #: Added to a tolerance so that a difference of exactly that much is a hit, however the subtraction rounds.
 SLACK = 1e-7
 
 
-def match(reference: Sequence[float], estimate: Sequence[float], window: float) -> list[tuple[int, int]]:
-    """A largest set of index pairs at most `window` apart, each boundary used once.
+class Times:
+    """Lists of times, laid end to end. `counts` has the length of each."""
 
-    On a line, giving each estimate the earliest free reference in its window is optimal, so the general bipartite
+    def __init__(self, values: NDArray, counts: Integers) -> None:
+        self.values, self.counts = values, counts
+        self.starts = counts.cumsum() - counts
+        #: The list that each time belongs to.
+        self.owners = np.arange(len(counts)).repeat(counts)
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[float]]) -> Times:
+        return cls(np.fromiter(chain.from_iterable(lists), float), np.fromiter(map(len, lists), np.int64))
+
+    def take(self, lists: Integers) -> Times:
+        """The lists with these indexes."""
+        counts = self.counts[lists]
+        return Times(self.values[ranges(self.starts[lists], counts)], counts)
+
+    def where(self, kept: NDArray) -> Times:
+        """The same lists with only the times that are `kept`."""
+        return Times(self.values[kept], np.bincount(self.owners[kept], minlength=len(self.counts)))
+
+    def without_repeats(self) -> Times:
+        return self.where(changes(self.values) | changes(self.owners))
+
+    @cached_property
+    def keys(self) -> NDArray:
+        """The times as numbers that rise from the first list to the last."""
+        return self.keyed(self.values)
+
+    def keyed(self, values: NDArray) -> NDArray:
+        """A value for each time as a complex number. NumPy sorts those by their real part, the list, first."""
+        keys = self.owners.astype(complex)
+        keys.imag = values
+        return keys
+
+
+def matches(reference: Times, estimate: Times, window: Values) -> tuple[Integers, NDArray]:
+    """For each estimate, the index of its reference and whether it has one, in a largest one-to-one matching.
+
+    On a line, giving each estimate the earliest free reference in its `window` is optimal, so the general bipartite
     matching of mir_eval, whose import alone takes longer than most comparisons, finds no more.
     """
-    pairs, free, count = [], 0, len(reference)
-    for index, time in enumerate(estimate):
-        free = bisect_left(reference, time - window, free)
-        if free < count and reference[free] <= time + window:
-            pairs.append((free, index))
-            free += 1
-    return pairs
+    first = reference.keys.searchsorted(estimate.keyed(estimate.values - window))
+    stop = reference.keys.searchsorted(estimate.keyed(estimate.values + window), "right")
+    # An estimate moves the earliest free reference on by one, but to no less than `first + 1` and no more than `stop`.
+    # Such clamps compose to a clamp, so each round doubles the number of earlier estimates that are accounted for.
+    low, high, step = np.minimum(first + 1, stop), stop.copy(), 1
+    while len(undecided := (low[step:] < high[step:]).nonzero()[0] + step):
+        least, most = low[undecided], high[undecided]
+        low[undecided], high[undecided] = (
+            np.minimum(np.maximum(limit[undecided - step] + step, least), most) for limit in (low, high)
+        )
+        step *= 2
+    np.maximum(first[1:], low[:-1], out=first[1:])
+    return first, first < stop
 
 
-def retrieval(hits: int, references: int, estimates: int) -> Retrieval:
+def match(reference: Sequence[float], estimate: Sequence[float], window: float) -> list[tuple[int, int]]:
+    """A largest set of index pairs at most `window` apart, each boundary used once."""
+    partners, found = matches(Times.of([reference]), Times.of([estimate]), window)
+    return list(zip(partners[found].tolist(), found.nonzero()[0].tolist(), strict=True))
+
+
+def hits(reference: Times, estimate: Times, window: Values) -> Integers:
+    """How many `matches` each pair of lists has."""
+    return np.bincount(estimate.owners[matches(reference, estimate, window)[1]], minlength=len(estimate.counts))
+
+
+def retrieval(hits: Values, references: Values, estimates: Values) -> Retrieval:
     return Retrieval(ratio(hits, estimates), ratio(hits, references))
+
+
+def detection(reference: Times, estimate: Times, window: float) -> Retrieval:
+    return retrieval(hits(reference, estimate, window), reference.counts, estimate.counts)
+
+
+def median_deviation(sources: Times, targets: Times) -> NDArray:
+    """For each pair of lists, the median distance from a source to its closest target."""
+    after = targets.keys.searchsorted(sources.keys)
+    first = targets.starts[sources.owners]
+    times = np.concatenate((targets.values, [inf]))
+    earlier = times[np.maximum(after - 1, first)]
+    later = times[np.minimum(after, first + targets.counts[sources.owners] - 1)]
+    distances = sources.keyed(np.minimum(abs(sources.values - earlier), abs(later - sources.values)))
+    distances.sort()
+    medians, defined = np.full(len(sources.counts), nan), (sources.counts > 0) & (targets.counts > 0)
+    starts, counts = sources.starts[defined], sources.counts[defined]
+    medians[defined] = (distances.imag[starts + counts // 2] + distances.imag[starts + (counts - 1) // 2]) / 2
+    return medians
 
 
 def nearest(times: Sequence[float], time: float) -> int:
@@ -45,39 +124,3 @@ def mutual_nearest(first: Sequence[float], second: Sequence[float], window: floa
         return []
     closest = ((index, nearest(second, time)) for index, time in enumerate(first))
     return [(i, j) for i, j in closest if abs(first[i] - second[j]) <= window and nearest(first, second[j]) == i]
-
-
-def median_deviation(sources: Sequence[float], targets: Sequence[float]) -> float:
-    """The median distance from a source to its closest target."""
-    if not sources or not targets:
-        return nan
-    distances, later = [], iter(targets)
-    before, after = -inf, next(later)
-    for time in sources:
-        while after < time:
-            before, after = after, next(later, inf)
-        distances.append(time - before if time - before < after - time else after - time)
-    distances.sort()
-    middle = len(distances) // 2
-    return (distances[middle] + distances[~middle]) / 2
-
-
-def directional_hamming(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
-    """For each side, the share of time outside its segments' longest uncut parts. Both share their ends."""
-    span = first[-1] - first[0]
-    return max(0.0, 1 - _uncut(first, second) / span), max(0.0, 1 - _uncut(second, first) / span)
-
-
-def _uncut(times: Sequence[float], cuts: Sequence[float]) -> float:
-    """The sum over the segments of the longest part that no cut divides."""
-    total, start, later = 0.0, times[0], iter(cuts)
-    cut = next(later)
-    for end in times[1:]:
-        longest = 0.0
-        while cut < end:
-            if cut - start > longest:
-                longest = cut - start
-            start, cut = cut, next(later)
-        total += longest if longest > end - start else end - start
-        start = end
-    return total

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cache, cached_property
-from math import lgamma, log, nan, sqrt
+from math import lgamma, nan
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.metrics.ratios import Retrieval, ratio
-from analysis.metrics.runs import Integers, Runs, merged_edges, ranges, totals
+from analysis.metrics.runs import Integers, Overlaps, ranges, totals
 
 #: Overlaps further than this many standard deviations from their expectation are too unlikely to change a result.
 _REACH = 7.5
@@ -19,109 +18,94 @@ _CLEAR, _FINE = 5.5, 1.4
 #: A cell's code packs its table and its two groups into this many bits each.
 _BITS = 21
 _MASK = (1 << _BITS) - 1
+#: The terms of so many cells are summed at once, which keeps them in the processor's cache.
+_CELLS = 1024
 
 #: Numbers of frames, and the table that each belongs to.
 Sizes = tuple[NDArray, Integers]
 
 
-class Tables:
-    """The tables of several pairs, laid end to end and counted together: one alone is too small to repay NumPy.
+class Contingency:
+    """The tables of several pairs, laid end to end and counted together. Each measure has an entry for each pair.
 
-    `sizes` has the frames in each group of the references, of the estimates, and in each two that overlap.
+    `sizes` has the frames in each group of the references, of the estimates, and in each two that overlap. `kinds`
+    counts each side's groups; `entropies` are each side's and the joint one, in nats.
     """
 
-    def __init__(self, pairs: Sequence[tuple[Runs, Runs]]) -> None:
-        self.frames = np.array([reference.edges[-1] for reference, _ in pairs])
-        offsets = self.frames.cumsum() - self.frames
-        reference, estimate = (_joined(side, offsets) for side in zip(*pairs, strict=True))
-        edges = merged_edges((reference, estimate))
-        starts = edges[:-1]
-        owners = offsets.searchsorted(starts, "right") - 1 << 2 * _BITS
-        codes, cells = totals(owners | reference.at(starts) << _BITS | estimate.at(starts), edges[1:] - starts)
+    def __init__(self, overlaps: Overlaps) -> None:
+        count, owners, reference, estimate, lengths = overlaps
+        self.frames = np.bincount(owners, lengths, count).astype(np.int64)
+        codes, cells = totals(owners << 2 * _BITS | reference << _BITS | estimate, lengths)
         margins = totals(codes & ~_MASK, cells), totals(codes & ~(_MASK << _BITS), cells), (codes, cells)
         self.sizes: list[Sizes] = [(sizes, keys >> 2 * _BITS) for keys, sizes in margins]
-        self.kinds = [np.bincount(owners, minlength=len(pairs)) for _, owners in self.sizes[:2]]
-        shares = [sizes / self.frames[owners] for sizes, owners in self.sizes]
-        self.entropies = self._sums([-share * np.log(share) for share in shares])
-        self.alike = self._sums([sizes * (sizes - 1) / 2 for sizes, _ in self.sizes])
+        self.kinds = np.array([np.bincount(owners, minlength=count) for _, owners in self.sizes[:2]])
+        self._alike = self._sums([sizes * (sizes - 1) / 2 for sizes, _ in self.sizes])
+        self._total = self.frames * (self.frames - 1) / 2
+        self.pairwise = Retrieval(ratio(self._alike[2], self._alike[1]), ratio(self._alike[2], self._alike[0]))
 
-    def _sums(self, values: list[NDArray]) -> list[list[float]]:
-        """For each table, the sum over each kind of `sizes`."""
+    def _sums(self, values: list[NDArray]) -> NDArray:
+        """[kind of `sizes`, table]"""
         count = len(self.frames)
         sums = [np.bincount(owners, own, count) for own, (_, owners) in zip(values, self.sizes, strict=True)]
-        return np.array(sums, float).T.tolist()
+        return np.array(sums, float)
 
     @cached_property
-    def chance(self) -> list[float]:
+    def entropies(self) -> NDArray:
+        shares = [sizes / self.frames[owners] for sizes, owners in self.sizes]
+        return self._sums([-share * np.log(share) for share in shares])
+
+    @property
+    def rand(self) -> NDArray:
+        reference, estimate, both = self._alike
+        return ratio(self._total + 2 * both - reference - estimate, self._total)
+
+    @property
+    def adjusted_rand(self) -> NDArray:
+        reference, estimate, both = self._alike
+        neither = self._total + both - reference - estimate
+        surplus = both * neither - (reference - both) * (estimate - both)
+        return ratio(2 * surplus, reference * (self._total - estimate) + estimate * (self._total - reference))
+
+    @cached_property
+    def mutual_information(self) -> NDArray:
+        reference, estimate, joint = self.entropies
+        return np.maximum(reference + estimate - joint, 0.0)
+
+    @property
+    def normalised_mutual_information(self) -> NDArray:
+        reference, estimate, _ = self.entropies
+        return np.minimum(ratio(self.mutual_information, np.sqrt(reference * estimate)), 1.0)
+
+    @property
+    def adjusted_mutual_information(self) -> NDArray:
+        """After Vinh, Epps and Bailey (2010), over the larger entropy."""
+        fewest, chance = self.kinds.min(0), self._chance()
+        adjusted = ratio(self.mutual_information - chance, self.entropies[:2].max(0) - chance)
+        return np.where((self.kinds.max(0) <= 1) | (fewest == self.frames), nan, np.where(fewest == 1, 0.0, adjusted))
+
+    def _chance(self) -> NDArray:
         """The mean mutual information of random labellings with each table's group sizes."""
         a, b, owners, repeats = _size_pairs(self.sizes[0], self.sizes[1])
-        varied = (np.minimum(*self.kinds) > 1)[owners]
+        varied = (self.kinds.min(0) > 1)[owners]
         a, b, owners, repeats = a[varied], b[varied], owners[varied], repeats[varied]
-        information = _expected_information(a, b, self.frames[owners]) * repeats if len(a) else None
-        return np.bincount(owners, information, len(self.frames)).tolist()
+        for start in range(0, len(a), _CELLS):
+            part = slice(start, start + _CELLS)
+            repeats[part] *= _expected_information(a[part], b[part], self.frames[owners[part]])
+        return np.bincount(owners, repeats, len(self.frames))
 
-
-def _joined(tracks: Sequence[Runs], offsets: Integers) -> Runs:
-    starts = np.concatenate([*(track.edges[:-1] for track in tracks[:-1]), tracks[-1].edges])
-    lengths = [len(track.groups) for track in tracks]
-    lengths[-1] += 1
-    return Runs(starts + offsets.repeat(lengths), np.concatenate([track.groups for track in tracks]))
-
-
-class Contingency:
-    """One of the tables. `kinds` counts each side's groups; `entropies` are each side's and the joint one, in nats."""
-
-    def __init__(self, tables: Tables, index: int = 0) -> None:
-        self.tables, self.index, self.entropies = tables, index, tables.entropies[index]
-        self.frames, self.kinds = tables.frames.item(index), [kinds.item(index) for kinds in tables.kinds]
-        reference, estimate, both = map(int, tables.alike[index])
-        self._pairs = both, reference, estimate, self.frames * (self.frames - 1) // 2
-        self.pairwise = Retrieval(ratio(both, estimate), ratio(both, reference))
-
-    @property
-    def rand(self) -> float:
-        both, reference, estimate, total = self._pairs
-        return ratio(total + 2 * both - reference - estimate, total)
-
-    @property
-    def adjusted_rand(self) -> float:
-        both, reference, estimate, total = self._pairs
-        chance = reference * estimate
-        return ratio(2 * (both * total - chance), (reference + estimate) * total - 2 * chance)
-
-    @property
-    def mutual_information(self) -> float:
-        reference, estimate, joint = self.entropies
-        return max(0.0, reference + estimate - joint)
-
-    @property
-    def normalised_mutual_information(self) -> float:
-        reference, estimate, _ = self.entropies
-        return min(ratio(self.mutual_information, sqrt(reference * estimate)), 1.0)
-
-    @property
-    def adjusted_mutual_information(self) -> float:
-        """After Vinh, Epps and Bailey (2010), over the larger entropy."""
-        if max(self.kinds) <= 1 or min(self.kinds) == self.frames:
-            return nan
-        if min(self.kinds) == 1:
-            return 0.0
-        chance = self.tables.chance[self.index]
-        return (self.mutual_information - chance) / (max(self.entropies[:2]) - chance)
-
-    @property
+    @cached_property
     def entropy_scores(self) -> Retrieval:
         """Lukashevich's (2008) over- and under-segmentation scores: 1 means none of either."""
-        return self._certainty(log(self.kinds[0] or 1), log(self.kinds[1] or 1))
+        return self._certainty(np.log(np.maximum(self.kinds, 1)))
 
-    @property
+    @cached_property
     def v_scores(self) -> Retrieval:
-        return self._certainty(*self.entropies[:2])
+        return self._certainty(self.entropies[:2])
 
-    def _certainty(self, reference_scale: float, estimate_scale: float) -> Retrieval:
-        reference, estimate, joint = self.entropies
-        over, under = ratio(joint - reference, estimate_scale), ratio(joint - estimate, reference_scale)
-        return Retrieval(min(max(1 - over, 0.0), 1.0), min(max(1 - under, 0.0), 1.0))
+    def _certainty(self, scales: NDArray) -> Retrieval:
+        """`scales` are the reference's and the estimate's."""
+        doubt = ratio(self.entropies[2] - self.entropies[:2], scales[::-1])
+        return Retrieval(*np.minimum(np.maximum(1 - doubt, 0.0), 1.0))
 
 
 def _expected_information(a: Integers, b: Integers, total: Integers) -> NDArray:
@@ -152,7 +136,7 @@ def _size_pairs(rows: Sizes, columns: Sizes) -> tuple[Integers, Integers, Intege
     )
     first, last = (b >> 32).searchsorted(((a >> 32), (a >> 32) + 1))
     i, j = np.arange(len(a)).repeat(last - first), ranges(first, last - first)
-    return a[i] & 0xFFFFFFFF, b[j] & 0xFFFFFFFF, a[i] >> 32, a_repeats[i] * b_repeats[j]
+    return a[i] & 0xFFFFFFFF, b[j] & 0xFFFFFFFF, a[i] >> 32, (a_repeats[i] * b_repeats[j]).astype(float)
 
 
 @cache

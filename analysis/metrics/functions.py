@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 
-from analysis.metrics.labels import normalise
+from analysis.metrics.labels import Memo, normalise
 from analysis.scheme import NAMES, ON, LevelScheme, Scheme
 from analysis.scheme.assumptions import has_words
 from analysis.structure import FUNCTIONS, Level, Structure
@@ -59,17 +59,7 @@ def function_classes(labels: Iterable[str | None], classes: Classes) -> list[str
     return [known[label] if label else "" for label in labels]
 
 
-class _Known(dict[str, str]):
-    """The classes of the labels that have been asked for."""
-
-    def __init__(self, classes: Classes) -> None:
-        self.meaning = LevelScheme(FUNCTIONS, NAMES, classes=classes or (*SEVEN_CLASSES, (OTHERWISE, ("*",))))
-
-    def __missing__(self, label: str) -> str:
-        if len(self) > 8192:
-            self.clear()
-        self[label] = found = normalise(self.meaning.class_of(label))
-        return found
-
-
-_known = lru_cache(maxsize=8)(_Known)
+@lru_cache(maxsize=8)
+def _known(classes: Classes) -> Memo:
+    meaning = LevelScheme(FUNCTIONS, NAMES, classes=classes or (*SEVEN_CLASSES, (OTHERWISE, ("*",))))
+    return Memo(lambda label: normalise(meaning.class_of(label)))

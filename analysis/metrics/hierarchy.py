@@ -35,8 +35,8 @@ def evaluate(
     reference = _fit(ref_intervals_hier, ref_labels_hier, None)
     estimate = _fit(est_intervals_hier, est_labels_hier, end)
     sides = _hierarchies(*reference, *estimate, frame)
-    scores = (*ranking.t_scores(*sides, window), ranking.l_scores(*sides))
-    return OrderedDict(zip(_KEYS, (value for score in scores for value in score.or_zero().triple(beta)), strict=True))
+    scores = (*ranking.t_scores([sides], window), ranking.l_scores([sides]))
+    return OrderedDict(zip(_KEYS, (value for score in scores for value in score.triple(beta)), strict=True))
 
 
 def tmeasure(
@@ -52,8 +52,8 @@ def tmeasure(
     reference, estimate = (
         (side, [range(len(level)) for level in side]) for side in (reference_intervals_hier, estimated_intervals_hier)
     )
-    reduced, full = ranking.t_scores(*_hierarchies(*reference, *estimate, frame_size), frames)
-    return (full if transitive else reduced).or_zero().triple(beta)
+    reduced, full = ranking.t_scores([_hierarchies(*reference, *estimate, frame_size)], frames)
+    return (full if transitive else reduced).triple(beta)
 
 
 def lmeasure(
@@ -69,7 +69,7 @@ def lmeasure(
     sides = _hierarchies(
         reference_intervals_hier, reference_labels_hier, estimated_intervals_hier, estimated_labels_hier, frame_size
     )
-    return ranking.l_scores(*sides).or_zero().triple(beta)
+    return ranking.l_scores([sides]).triple(beta)
 
 
 def _window(seconds: float | None, frame: float) -> int | None:

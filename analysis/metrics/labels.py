@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
 
 _PRIMES = str.maketrans({"′": "'", "’": "'", "‘": "'", "´": "'", "`": "'", "″": "''", "‴": "'''"})
 _LETTER = re.compile(r"[^\W\d_][\d']*")
@@ -18,6 +18,25 @@ def normalise(label: str, *, merge_primes: bool = False) -> str:
     if merge_primes:
         label = label.rstrip("' ") or label
     return label if _LETTER.fullmatch(label) else label.casefold()
+
+
+class Memo(dict[str, str]):
+    """What `convert` gives for each label that is looked up. That is quicker than calling a cached function."""
+
+    def __init__(self, convert: Callable[[str], str]) -> None:
+        self.convert = convert
+
+    def __missing__(self, label: str) -> str:
+        if len(self) > 8192:
+            self.clear()
+        self[label] = found = self.convert(label)
+        return found
+
+
+@cache
+def normalised(merge_primes: bool) -> Memo:
+    """`normalise` as a table."""
+    return Memo(partial(normalise, merge_primes=merge_primes))
 
 
 def groups(labels: Iterable[str | None]) -> list[int]:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from analysis.metrics.boundaries import SLACK, match, retrieval
+import numpy as np
+
+from analysis.metrics.boundaries import SLACK, Times, hits, retrieval
 from analysis.metrics.labels import normalise
 from analysis.metrics.ratios import Retrieval
 from analysis.scheme import LevelScheme
 from analysis.structure import MarkLevel
 
 
-class MarkPair:
-    """The same level of marks in two readings."""
+class MarkPairs:
+    """The same level of marks in pairs of readings."""
 
-    def __init__(self, reference: MarkLevel, estimate: MarkLevel, meaning: LevelScheme, *, merge_primes: bool) -> None:
-        self.reference = reference
-        self.estimate = estimate
+    def __init__(self, pairs: Sequence[Sequence[MarkLevel]], meaning: LevelScheme, *, merge_primes: bool) -> None:
+        self.pairs = pairs
         self.meaning = meaning
         self.merge_primes = merge_primes
 
@@ -37,9 +38,12 @@ class MarkPair:
         return self._matched(self.meaning.class_of)
 
     def _matched(self, sort: Callable[[str], str]) -> Retrieval:
-        times: defaultdict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-        for side, level in enumerate((self.reference, self.estimate)):
-            for mark in level.marks:
-                times[sort(normalise(mark.label, merge_primes=self.merge_primes))][side].append(mark.time)
-        hits = sum(len(match(*sides, self.meaning.tolerance + SLACK)) for sides in times.values())
-        return retrieval(hits, len(self.reference.marks), len(self.estimate.marks))
+        times: defaultdict[tuple[int, str], tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
+        for index, pair in enumerate(self.pairs):
+            for side, level in enumerate(pair):
+                for mark in level.marks:
+                    times[index, sort(normalise(mark.label, merge_primes=self.merge_primes))][side].append(mark.time)
+        reference, estimate = (Times.of([own[side] for own in times.values()]) for side in (0, 1))
+        owners = np.array([index for index, _ in times], np.int64)
+        counts = hits(reference, estimate, self.meaning.tolerance + SLACK), reference.counts, estimate.counts
+        return retrieval(*(np.bincount(owners, own, len(self.pairs)) for own in counts))

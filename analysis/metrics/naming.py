@@ -2,42 +2,49 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from math import nan
+from typing import NamedTuple
 
-from analysis.metrics.ratios import ratio
+import numpy as np
+from numpy.typing import NDArray
 
-#: Seconds for each (reference's label, estimate's label). The empty label is time that one side left unnamed.
-Confusion = Mapping[tuple[str, str], float]
-
-
-def accuracy(confusion: Confusion) -> float:
-    agreed = sum(seconds for (first, second), seconds in confusion.items() if first == second)
-    return ratio(agreed, sum(confusion.values()))
+from analysis.metrics.ratios import Values, ratio
+from analysis.metrics.runs import Integers, totals
 
 
-def coarsened(confusion: Confusion, class_of: Callable[[str], str]) -> Confusion:
-    """The same seconds, counted by each label's class."""
-    seconds: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for (first, second), value in confusion.items():
-        seconds[first and class_of(first), second and class_of(second)] += value
-    return seconds
+class Confusion(NamedTuple):
+    """Stretches of time in so many `pairs`: each one's pair, its label on each side as a number, and its seconds.
+
+    The label 0 is time that a side left unnamed.
+    """
+
+    pairs: int
+    owners: Integers
+    reference: Integers
+    estimate: Integers
+    seconds: NDArray
+
+    def total(self, weights: NDArray) -> NDArray:
+        """For each pair, the seconds of its stretches times their `weights`."""
+        return np.bincount(self.owners, self.seconds * weights, self.pairs)
 
 
-def alpha(confusion: Confusion, frame: float) -> float:
+def accuracy(confusion: Confusion) -> NDArray:
+    """Of the time that either side names, the share that both name alike."""
+    named = (confusion.reference | confusion.estimate) > 0
+    return ratio(confusion.total(named & (confusion.reference == confusion.estimate)), confusion.total(named))
+
+
+def alpha(confusion: Confusion, frame: float) -> NDArray:
     """Krippendorff's alpha for nominal data. Units are frames; time that one side left unnamed is missing data."""
-    totals: defaultdict[str, float] = defaultdict(float)
-    differing = 0.0
-    for (first, second), seconds in confusion.items():
-        if first and second:
-            totals[first] += seconds / frame
-            totals[second] += seconds / frame
-            differing += 2 * seconds / frame * (first != second)
-    return alpha_of_totals(sum(total**2 for total in totals.values()), sum(totals.values()), differing)
+    pairs, owners, reference, estimate, seconds = confusion
+    units = (np.minimum(reference, estimate) > 0) / frame
+    keys = np.concatenate((owners << 32 | reference, owners << 32 | estimate))
+    labels, counts = totals(keys, np.tile(seconds * units, 2))
+    squares, values = (np.bincount(labels >> 32, own, pairs) for own in (counts**2, counts))
+    return alpha_of_totals(squares, values, 2 * confusion.total(units * (reference != estimate)))
 
 
-def alpha_of_totals(squares: float, values: float, differing: float) -> float:
+def alpha_of_totals(squares: Values, values: Values, differing: Values) -> Values:
     """From the sum of each label's squared count, the count of all values, and the coincidences that differ."""
     expected = values**2 - squares
-    return 1 - (values - 1) * differing / expected if expected > 1e-9 * squares else nan
+    return 1 - ratio((values - 1) * differing, expected * (expected > 1e-9 * squares))

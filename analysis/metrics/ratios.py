@@ -1,26 +1,36 @@
-"""Precision, recall and F. Inside this package NaN stands for an undefined value."""
+"""Precision, recall and F, of one pair or of arrays of them. Inside this package NaN stands for an undefined value."""
 
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+
+#: A number, or an array with one for each pair.
+Values = Any
 
 
 class Retrieval(NamedTuple):
-    precision: float
-    recall: float
+    precision: Values
+    recall: Values
 
-    def f(self, beta: float = 1.0) -> float:
+    def f(self, beta: float = 1.0) -> Values:
         """The weighted harmonic mean. If either part is 0 so is F, whatever the other would have been."""
-        if self.precision == 0 or self.recall == 0:
-            return 0.0
-        return (1 + beta**2) * self.precision * self.recall / (beta**2 * self.precision + self.recall)
-
-    def or_zero(self) -> "Retrieval":
-        """With 0 for an undefined part, which is mir_eval's convention."""
-        return Retrieval(*(part if part == part else 0.0 for part in self))
+        precision, recall = self
+        mean = ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+        return _where((precision == 0) | (recall == 0), 0.0, mean)
 
     def triple(self, beta: float) -> tuple[float, float, float]:
-        return self.precision, self.recall, self.f(beta)
+        """Precision, recall and F of a single pair, with 0 for an undefined part, which is mir_eval's convention."""
+        precision, recall = (0.0 if np.isnan(part) else np.asarray(part).item() for part in self)
+        return precision, recall, Retrieval(precision, recall).f(beta)
 
 
-def ratio(part: float, whole: float) -> float:
-    return part / whole if whole else nan
+def ratio(part: Values, whole: Values) -> Values:
+    return part / _where(whole, whole, nan)
+
+
+def _where(condition: Values, chosen: Values, otherwise: Values) -> Values:
+    """`np.where`, but plain numbers stay plain."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, chosen, otherwise)
+    return chosen if condition else otherwise

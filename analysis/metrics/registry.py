@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from numpy.typing import NDArray
+
 from analysis.metrics import naming
 from analysis.metrics.protocol import Protocol
 from analysis.scheme import MARKS, NAMES, Attribute, LevelScheme
@@ -21,11 +23,11 @@ ATTRIBUTE = "attribute_accuracy:"
 
 @dataclass(frozen=True, slots=True)
 class Metric:
-    """`compute` takes a `LevelPair`, or the like for its family, and gives NaN where the measure is undefined."""
+    """`compute` takes `LevelPairs`, or the like for its family, and gives each pair's score, or NaN if undefined."""
 
     title: str
     family: str
-    compute: Callable[[Any], float]
+    compute: Callable[[Any], NDArray]
     symmetric: bool = True
     lower_is_better: bool = False
 
@@ -75,13 +77,13 @@ METRICS: dict[str, Metric] = {
     "v_recall": Metric("V recall", GROUPING, lambda p: p.table.v_scores.recall, False),
     "formal_distance_ratio": Metric("Formal distance ratio", GROUPING, lambda p: p.formal_distance_ratio),
     "label_accuracy": Metric("Label accuracy", NAMING, lambda p: naming.accuracy(p.confusion)),
-    "label_alpha": Metric("Krippendorff’s alpha", NAMING, lambda p: naming.alpha(p.confusion, p.reference.frame)),
+    "label_alpha": Metric("Krippendorff’s alpha", NAMING, lambda p: naming.alpha(p.confusion, p.levels.frame)),
 }
 
 #: For a level of names that has classes.
 CLASS_METRICS: dict[str, Metric] = {
     "class_accuracy": Metric("Class accuracy", NAMING, lambda p: naming.accuracy(p.class_confusion)),
-    "class_alpha": Metric("Alpha of classes", NAMING, lambda p: naming.alpha(p.class_confusion, p.reference.frame)),
+    "class_alpha": Metric("Alpha of classes", NAMING, lambda p: naming.alpha(p.class_confusion, p.levels.frame)),
 }
 
 #: For a level of marks. The last needs classes.
@@ -106,7 +108,7 @@ HIERARCHY_METRICS: dict[str, Metric] = {
 }
 
 FUNCTION_ACCURACY = "function_accuracy"
-FUNCTION_METRICS = {FUNCTION_ACCURACY: Metric("Function accuracy", NAMING, lambda p: p.accuracy)}
+FUNCTION_METRICS = {FUNCTION_ACCURACY: Metric("Function accuracy", NAMING, naming.accuracy)}
 
 #: The measures that belong to no one level.
 WHOLE_METRICS = HIERARCHY_METRICS | FUNCTION_METRICS

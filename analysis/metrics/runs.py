@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,25 +21,46 @@ class Runs(NamedTuple):
         return self.groups[self.edges.searchsorted(frames, "right") - 1]
 
 
-def merged_edges(tracks: Sequence[Runs]) -> Integers:
-    """Every frame at which any track changes, with the first and the one past the last."""
-    return distinct(np.concatenate([track.edges for track in tracks]))
+class Overlaps(NamedTuple):
+    """Runs in so many `pairs`, none of them empty: each one's pair, its group on each side, and its length."""
+
+    pairs: int
+    owners: Integers
+    reference: Integers
+    estimate: Integers
+    lengths: Integers
+
+    @classmethod
+    def of(cls, reference: Runs, estimate: Runs) -> Overlaps:
+        """Those of a single pair."""
+        edges = distinct(np.concatenate((reference.edges, estimate.edges)))
+        starts = edges[:-1]
+        return cls(1, np.zeros_like(starts), reference.at(starts), estimate.at(starts), edges[1:] - starts)
+
+
+def changes(values: NDArray) -> NDArray:
+    """Which values differ from the one before. The first does."""
+    found = np.empty(len(values), bool)
+    found[:1] = True
+    np.not_equal(values[1:], values[:-1], out=found[1:])
+    return found
 
 
 def distinct(values: NDArray) -> NDArray:
     """The values in order without repeats. On a few dozen items this takes a third of the time of `np.unique`."""
     values = values.flatten()
     values.sort()
-    keep = np.empty(len(values), bool)
-    keep[:1] = True
-    np.not_equal(values[1:], values[:-1], out=keep[1:])
-    return values[keep]
+    return values[changes(values)]
 
 
 def totals(keys: Integers, amounts: NDArray | None = None) -> tuple[Integers, NDArray]:
     """The distinct keys in order, and the sum of each one's amounts, or else how often it occurs."""
-    used = distinct(keys)
-    return used, np.bincount(used.searchsorted(keys), amounts)
+    order = keys.argsort()
+    keys = keys[order]
+    new = changes(keys)
+    places = np.empty_like(order)
+    places[order] = new.cumsum() - 1
+    return keys[new], np.bincount(places, amounts)
 
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
@@ -48,10 +68,10 @@ def ranges(starts: Integers, lengths: Integers) -> Integers:
     return np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths)
 
 
-@lru_cache(maxsize=2, typed=True)
-def frame_times(duration: float, frame: float) -> NDArray[np.float64]:
+@lru_cache(maxsize=4, typed=True)
+def frame_times(count: int, frame: float) -> NDArray[np.float64]:
     """When the flat measures sample. As in mir_eval, single precision decides a frame that lies on a boundary."""
-    return (np.arange(int(duration / frame), dtype=np.float32) * frame).astype(float)
+    return (np.arange(count, dtype=np.float32) * frame).astype(float)
 
 
 def frame_index(times: ArrayLike, frame: float) -> Integers:

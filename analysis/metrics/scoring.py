@@ -1,15 +1,22 @@
-"""Score one reading against another."""
+"""Score one reading against another, or many such pairs at once."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
-from itertools import count
-from typing import Any
+from collections import defaultdict
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
+from math import nan
+from typing import Any, NamedTuple
 
-from analysis.metrics.functions import function_classes, function_level
-from analysis.metrics.marks import MarkPair
-from analysis.metrics.pairs import Aligned, Batch, FunctionPair, HierarchyPair, LevelPair
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.metrics.aligned import Aligned, Levels
+from analysis.metrics.functions import function_level
+from analysis.metrics.marks import MarkPairs
+from analysis.metrics.naming import Confusion
+from analysis.metrics.pairs import HierarchyPairs, LevelPairs
 from analysis.metrics.protocol import DEFAULT, Protocol
 from analysis.metrics.ranking import Hierarchy
 from analysis.metrics.registry import (
@@ -21,7 +28,7 @@ from analysis.metrics.registry import (
     level_metrics,
     metrics_of,
 )
-from analysis.metrics.spans import Span, music_of, scored_span
+from analysis.metrics.spans import Span, music_of, spanning
 from analysis.scheme import MARKS, NAMES
 from analysis.structure import FUNCTIONS, Level, Structure
 
@@ -29,9 +36,11 @@ from analysis.structure import FUNCTIONS, Level, Structure
 Scores = dict[str, Any]
 #: Seconds by the reference's label and then the estimate's, where "" is unnamed.
 Seconds = dict[str, dict[str, float]]
+#: A reference and an estimate.
+Pair = tuple[Structure, Structure]
 
-#: How many pairs are scored at once, and how many aligned readings are kept. More would only take more memory.
-_TOGETHER = 16
+#: About how many segments are scored at once, where ten seconds count as one more. More would only take more memory.
+_TOGETHER = 30_000
 
 
 def compare(
@@ -50,52 +59,86 @@ def compare(
 
 
 class Comparer:
-    """Does `compare` for many pairs. That is quicker than one by one, above all where a reading is in several."""
+    """Does `compare` for many pairs, which is many times quicker than one by one."""
 
     def __init__(self, protocol: Protocol = DEFAULT) -> None:
         self.protocol = protocol
-        self._known: dict[tuple[int, Span], _Side] = {}
 
     def compare(
-        self, pairs: Sequence[tuple[Structure, Structure]], only: Container[str] | None = None, *, mutual: bool = False
+        self, pairs: Sequence[Pair], only: Container[str] | None = None, *, mutual: bool = False
     ) -> list[Scores]:
-        wanted = partial(_wanted, only) if isinstance(only, Hashable) else partial(_wanted.__wrapped__, only)
-        scores: list[Scores] = []
-        for start in range(0, len(pairs), _TOGETHER):
-            together = pairs[start : start + _TOGETHER]
-            sides = [(*self.align(*pair, mutual=mutual), self.protocol.on(pair)) for pair in together]
-            scores += _compared(sides, wanted)
-            self._known = dict(list(self._known.items())[-_TOGETHER:])
-        return scores
+        """What `compare` gives for each of `pairs`."""
+        found: list[Scores] = []
+        for batch in self._batches(pairs, mutual):
+            scores: list[Scores] = [{"levels": dict.fromkeys(names)} for names in batch.shared]
+            for level, owners, metrics, values in batch.blocks(only):
+                for owner, row in zip(owners, np.where(values == values, values, _NONE).tolist(), strict=True):
+                    if level:
+                        scores[owner]["levels"][level] = dict(zip(metrics, row, strict=True))
+                    else:
+                        scores[owner].update(zip(metrics, row, strict=True))
+            found += scores
+        return found
 
-    def align(self, first: Structure, second: Structure, *, mutual: bool = False) -> tuple[_Side, _Side]:
-        """Both on the span that is scored."""
-        span = scored_span(first.levels, second.levels, self.protocol.scheme, mutual=mutual)
-        for structure in (first, second):
-            if (id(structure), span) not in self._known:
-                self._known[id(structure), span] = _Side(structure, span, self.protocol)
-        return self._known[id(first), span], self._known[id(second), span]
+    def table(self, pairs: Sequence[Pair], columns: Sequence[tuple[str, str]], only: Container[str] | None) -> NDArray:
+        """The same as [pair, column], with NaN for None. A column is a level, or "" for the whole, and a measure."""
+        places = {column: place for place, column in enumerate(columns)}
+        table, done = np.full((len(pairs), len(columns) + 1), nan), 0
+        for batch in self._batches(pairs, False):
+            for level, owners, metrics, values in batch.blocks(only):
+                table[done:][np.ix_(owners, [places.get((level, name), -1) for name in metrics])] = values
+            done += len(batch.sides)
+        return table[:, :-1]
+
+    def _batches(self, pairs: Sequence[Pair], mutual: bool) -> Iterator[_Batch]:
+        for protocol, alike in groupby(pairs, self.protocol.on):
+            batch = _Batch(self.protocol, protocol)
+            for pair in alike:
+                if batch.size > _TOGETHER:
+                    yield batch
+                    batch = _Batch(self.protocol, protocol)
+                batch.add(pair, mutual=mutual)
+            yield batch
 
 
 def measure(
     name: str, reference: Level, estimate: Level, protocol: Protocol = DEFAULT, *, span: Span | None = None
 ) -> float | None:
     """One measure of two levels, whatever their names, on `span` or else on the reference's music."""
-    span = span or music_of([reference])
-    pair = LevelPair(Batch([(Aligned.of(reference, span, protocol), Aligned.of(estimate, span, protocol))]))
-    return _level_scores(pair, {name: level_metrics(protocol)[name]})[name]
+    return measures([name], [reference], estimate, protocol, span or music_of([reference]))[name][0]
+
+
+def measures(
+    names: Sequence[str], references: Sequence[Level], estimate: Level, protocol: Protocol, span: Span
+) -> dict[str, list[float | None]]:
+    """For each of the measures `names`, the score of `estimate` against each of `references`, on `span`."""
+    found: dict[str, list[float | None]] = {name: [] for name in names}
+    metrics = {name: level_metrics(protocol)[name] for name in names}
+    step = 1 + int(_TOGETHER / (_size(estimate) + max(map(_size, references), default=0)))
+    for start in range(0, len(references), step):
+        levels = [Aligned(level, span, protocol) for level in (estimate, *references[start : start + step])]
+        pairs = LevelPairs(Levels(levels, protocol.frame), [(index, 0) for index in range(1, len(levels))])
+        for name, values in _level_scores(pairs, metrics).items():
+            found[name] += np.where(values == values, values, _NONE).tolist()
+    return found
 
 
 def confusions(
     reference: Structure, estimate: Structure, protocol: Protocol = DEFAULT, *, mutual: bool = False
 ) -> dict[str, Seconds]:
     """For each level of names that both have, seconds by the reference's label and then the estimate's."""
-    first, second = Comparer(protocol).align(reference, estimate, mutual=mutual)
-    scheme = protocol.on((reference, estimate)).scheme
+    batch = _Batch(protocol, protocol.on((reference, estimate)))
+    batch.add((reference, estimate), mutual=mutual)
+    [(first, second)] = batch.sides
+    labels = [label or "" for level in batch.aligned for label in (*level.labels, None)]
     found: dict[str, Seconds] = {}
-    for name in (name for name in first.levels if name in second.levels and scheme[name].kind == NAMES):
-        pair = LevelPair(Batch([(first.levels[name], second.levels[name])]))
-        for (row, column), value in sorted(pair.confusion.items()):
+    for name in (name for name in batch.shared[0] if batch.protocol.scheme[name].kind == NAMES):
+        pair = LevelPairs(batch.levels, [(first.levels[name], second.levels[name])])
+        seconds: defaultdict[tuple[str, str], float] = defaultdict(float)
+        for i, j, length in zip(pair.pieces.first, pair.pieces.second, pair.seconds.tolist(), strict=True):
+            seconds[labels[i], labels[j]] += length
+        seconds.pop(("", ""), None)
+        for (row, column), value in sorted(seconds.items()):
             found.setdefault(name, {}).setdefault(row, {})[column] = value
     return found
 
@@ -105,26 +148,150 @@ def confusion(reference: Structure, estimate: Structure, protocol: Protocol = DE
     return confusions(reference, estimate, protocol).get(FUNCTIONS, {})
 
 
-class _Side:
-    """A reading on the span of a comparison."""
+_NONE = np.array(None)
 
-    def __init__(self, structure: Structure, span: Span, protocol: Protocol) -> None:
-        self.structure = structure  # While this lives, no other structure can take its id.
-        self.protocol = protocol
-        segmented = (level for level in structure.levels if protocol.scheme[level.name].kind != MARKS)
-        self.levels = {level.name: Aligned.of(level, span, protocol) for level in segmented}
-        self.nested = [self.levels[level.name] for level in protocol.scheme.hierarchy(structure)]
+
+class _Block(NamedTuple):
+    """The scores of one level, or with "" of the whole. `values` is [pair, metric], for the pairs `owners`."""
+
+    level: str
+    owners: Sequence[int]
+    metrics: Mapping[str, Metric]
+    values: NDArray
+
+
+class _Reading:
+    """What the measures need to know of a structure, on whatever span."""
+
+    def __init__(self, structure: Structure, protocol: Protocol) -> None:
+        self.structure, self.protocol = structure, protocol
+        self.segmented = [level for level in structure.levels if protocol.scheme[level.name].kind != MARKS]
+        self.nested = [level.name for level in protocol.scheme.hierarchy(structure)]
+        self.size = sum(map(_size, structure.levels)) + sum(len(level.marks) for level in structure.marks)
+        found = function_level(structure, protocol.scheme, protocol.label_map)
+        self.functions = found.name if found else ""
 
     @cached_property
-    def hierarchy(self) -> Hierarchy:
-        return Hierarchy([[level.track] for level in self.nested])
+    def music(self) -> list[Span]:
+        """Empty if it has no segments."""
+        return [music_of(self.structure.levels, self.protocol.scheme)] if self.structure.levels else []
+
+
+class _Side(NamedTuple):
+    """A reading on the span of a comparison. `levels` has each one's index in its batch."""
+
+    reading: _Reading
+    levels: dict[str, int]
+
+
+class _Batch:
+    """Pairs that are scored together. `protocol` is the `given` one with a scheme, if that has none."""
+
+    def __init__(self, given: Protocol, protocol: Protocol) -> None:
+        self.given, self.protocol, self.size = given, protocol, 0.0
+        self.aligned: list[Aligned] = []
+        self.sides: list[tuple[_Side, _Side]] = []
+        #: For each pair, the levels that both have.
+        self.shared: list[list[str]] = []
+        self._readings: dict[int, _Reading] = {}
+        self._known: dict[tuple[_Reading, Span], _Side] = {}
+
+    def add(self, pair: Pair, *, mutual: bool) -> None:
+        reference, estimate = map(self._reading, pair)
+        span = spanning(reference.music + estimate.music if mutual or not reference.music else reference.music)
+        first, second = self._side(reference, span), self._side(estimate, span)
+        marks = [name for name in pair[0].mark_names if self.protocol.scheme[name].kind == MARKS]
+        self.sides.append((first, second))
+        self.shared.append([*filter(second.levels.__contains__, first.levels), *filter(pair[1].get_marks, marks)])
+        self.size += reference.size + estimate.size
+
+    def _reading(self, structure: Structure) -> _Reading:
+        if id(structure) not in self._readings:  # While its reading lives, no other structure can take the id.
+            self._readings[id(structure)] = _Reading(structure, self.given)
+        return self._readings[id(structure)]
+
+    def _side(self, reading: _Reading, span: Span) -> _Side:
+        if (reading, span) not in self._known:
+            places = {level.name: place for place, level in enumerate(reading.segmented, len(self.aligned))}
+            self.aligned += [Aligned(level, span, self.given) for level in reading.segmented]
+            self._known[reading, span] = _Side(reading, places)
+        return self._known[reading, span]
 
     @cached_property
-    def functions(self) -> tuple[Aligned, list[str]] | None:
-        """The level that names functions, and the class of each of its segments."""
-        found = function_level(self.structure, self.protocol.scheme, self.protocol.label_map)
-        level = found and self.levels.get(found.name)
-        return (level, function_classes(level.labels, self.protocol.label_map)) if level else None
+    def levels(self) -> Levels:
+        return Levels(self.aligned, self.protocol.frame)
+
+    def blocks(self, only: Container[str] | None) -> Iterator[_Block]:
+        """Every measure, or `only` some."""
+        wanted = _wanted if isinstance(only, Hashable) else _wanted.__wrapped__
+        segmented, marked = defaultdict(list), defaultdict(list)
+        for owner, ((first, second), names) in enumerate(zip(self.sides, self.shared, strict=True)):
+            for name in names:
+                (segmented if name in first.levels and name in second.levels else marked)[name].append(owner)
+        if segmented:
+            yield from self._of_levels(segmented, {name: wanted(only, name, self.protocol) for name in segmented})
+        for name, owners in marked.items():
+            yield self._of_marks(name, owners, wanted(only, name, self.protocol))
+        yield self._of_whole(wanted(only, "", self.protocol))
+
+    def _of_levels(
+        self, owners: Mapping[str, list[int]], metrics: Mapping[str, Mapping[str, Metric]]
+    ) -> Iterator[_Block]:
+        places, meanings = [], []
+        for name, own in owners.items():
+            places += [(self.sides[owner][0].levels[name], self.sides[owner][1].levels[name]) for owner in own]
+            meanings += [self.protocol.scheme[name]] * len(own)
+        everything = {name: metric for own in metrics.values() for name, metric in own.items()}
+        scores, done = _level_scores(LevelPairs(self.levels, places, meanings), everything), 0
+        for name, own in owners.items():
+            columns = [scores[metric][done : done + len(own)] for metric in metrics[name]]
+            yield _Block(name, own, metrics[name], np.array(columns).reshape(-1, len(own)).T)
+            done += len(own)
+
+    def _of_marks(self, name: str, owners: list[int], metrics: Mapping[str, Metric]) -> _Block:
+        levels: list[Any] = [[side.reading.structure.get_marks(name) for side in self.sides[own]] for own in owners]
+        pairs = MarkPairs(levels, self.protocol.scheme[name], merge_primes=self.protocol.merge_primes)
+        columns = [metric.compute(pairs) for metric in metrics.values()]
+        return _Block(name, owners, metrics, np.array(columns).reshape(-1, len(owners)).T)
+
+    def _of_whole(self, metrics: Mapping[str, Metric]) -> _Block:
+        values = np.full((len(self.sides), len(metrics)), nan)
+        for column, metric in enumerate(metrics.values()):
+            owners, pairs = self._hierarchies if metric.family == HIERARCHY else self._functions
+            if owners:
+                values[owners, column] = metric.compute(pairs)
+        return _Block("", range(len(self.sides)), metrics, values)
+
+    @cached_property
+    def _hierarchies(self) -> tuple[list[int], HierarchyPairs]:
+        """The pairs in which both sides have one."""
+        known = {
+            id(side): Hierarchy([[self.levels.tracks[side.levels[name]]] for name in side.reading.nested])
+            for side in self._known.values()
+            if side.reading.nested
+        }
+        pairs = {
+            owner: (known[id(first)], known[id(second)])
+            for owner, (first, second) in enumerate(self.sides)
+            if first.reading.nested and second.reading.nested
+        }
+        return list(pairs), HierarchyPairs(list(pairs.values()), self.protocol)
+
+    @cached_property
+    def _functions(self) -> tuple[list[int], Confusion | None]:
+        """The pairs in which both sides name functions, and the time that they give to each class."""
+        pairs = {
+            owner: (first.levels[first.reading.functions], second.levels[second.reading.functions])
+            for owner, (first, second) in enumerate(self.sides)
+            if first.reading.functions in first.levels and second.reading.functions in second.levels
+        }
+        if not pairs:
+            return [], None
+        return list(pairs), LevelPairs(self.levels, list(pairs.values())).function_confusion(self.protocol.label_map)
+
+
+def _size(level: Level) -> float:
+    return len(level.segments) + level.end / 10
 
 
 @lru_cache(maxsize=512)
@@ -133,49 +300,10 @@ def _wanted(only: Container[str] | None, level: str, protocol: Protocol) -> Mapp
     return {name: metric for name, metric in metrics.items() if only is None or name in only}
 
 
-def _compared(
-    sides: list[tuple[_Side, _Side, Protocol]], wanted: Callable[[str, Protocol], Mapping[str, Metric]]
-) -> Iterator[Scores]:
-    """`wanted` gives the measures of a level, or with "" those of the whole."""
-    shared = [{n: (level, b.levels[n]) for n, level in a.levels.items() if n in b.levels} for a, b, _ in sides]
-    batch = Batch([pair for levels in shared for pair in levels.values()])
-    places = count()
-    for (first, second, protocol), names in zip(sides, shared, strict=True):
-        levels = {
-            name: _level_scores(LevelPair(batch, next(places), protocol.scheme[name]), wanted(name, protocol))
-            for name in names
-        }
-        for own in first.structure.marks:
-            meaning = protocol.scheme[own.name]
-            if meaning.kind == MARKS and (other := second.structure.get_marks(own.name)):
-                marks = MarkPair(own, other, meaning, merge_primes=protocol.merge_primes)
-                levels[own.name] = _scores(marks, wanted(own.name, protocol))
-        yield {"levels": levels, **_whole_scores(first, second, protocol, wanted("", protocol))}
-
-
-def _whole_scores(
-    first: _Side, second: _Side, protocol: Protocol, metrics: Mapping[str, Metric]
-) -> dict[str, float | None]:
-    nested = {name: metric for name, metric in metrics.items() if metric.family == HIERARCHY}
-    named = {name: metric for name, metric in metrics.items() if name not in nested}
-    scores: dict[str, float | None] = dict.fromkeys(metrics)
-    if nested and first.nested and second.nested:
-        scores |= _scores(HierarchyPair(first.hierarchy, second.hierarchy, protocol), nested)
-    if named and first.functions and second.functions:
-        scores |= _scores(FunctionPair(first.functions, second.functions), named)
-    return scores
-
-
-def _scores(pair: MarkPair | HierarchyPair | FunctionPair, metrics: Mapping[str, Metric]) -> dict[str, float | None]:
-    return {name: _number(metric.compute(pair)) for name, metric in metrics.items()}
-
-
-def _level_scores(pair: LevelPair, metrics: Mapping[str, Metric]) -> dict[str, float | None]:
+def _level_scores(pairs: LevelPairs, metrics: Mapping[str, Metric]) -> dict[str, NDArray]:
+    """Without a label on each side, only boundaries and attributes are scored."""
+    labelled = np.where(pairs.labelled, 1, nan)
     return {
-        name: _number(metric.compute(pair)) if pair.labelled or metric.family in (BOUNDARIES, ATTRIBUTES) else None
+        name: metric.compute(pairs) * (1.0 if metric.family in (BOUNDARIES, ATTRIBUTES) else labelled)
         for name, metric in metrics.items()
     }
-
-
-def _number(value: float) -> float | None:
-    return value if value == value else None

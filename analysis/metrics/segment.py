@@ -14,9 +14,10 @@ import numpy as np
 
 from analysis.metrics import boundaries
 from analysis.metrics import intervals as given
-from analysis.metrics.contingency import Contingency, Tables
+from analysis.metrics.boundaries import Times
+from analysis.metrics.contingency import Contingency
 from analysis.metrics.intervals import Intervals, Labels
-from analysis.metrics.runs import Runs, distinct, frame_times
+from analysis.metrics.runs import Overlaps, Runs, distinct, frame_times
 
 Triple = tuple[float, float, float]
 
@@ -44,8 +45,8 @@ def evaluate(
         *_detection(*times, 0.5, beta),
         *_detection(*times, 3.0, beta),
         *_deviation(*times),
-        *table.pairwise.triple(beta),
-        table.rand,
+        *_pairwise(table, beta),
+        table.rand.item(),
         _adjusted_rand(table),
         *_information(table),
         *_entropy(table, beta, kwargs.get("marginal", False)),
@@ -82,7 +83,7 @@ def pairwise(
 ) -> Triple:
     """Pairwise precision, recall and F."""
     table = _table(reference_intervals, reference_labels, estimated_intervals, estimated_labels, frame_size)
-    return table.pairwise.triple(beta) if table else _NOTHING
+    return _pairwise(table, beta) if table else _NOTHING
 
 
 def rand_index(
@@ -94,7 +95,7 @@ def rand_index(
     beta: float = 1.0,
 ) -> float | Triple:
     table = _table(reference_intervals, reference_labels, estimated_intervals, estimated_labels, frame_size)
-    return table.rand if table else _NOTHING
+    return table.rand.item() if table else _NOTHING
 
 
 def ari(
@@ -154,12 +155,12 @@ def _times(reference: Intervals, estimate: Intervals, trim: bool) -> tuple[list[
 
 
 def _detection(reference: list[float], estimate: list[float], window: float, beta: float) -> Triple:
-    hits = len(boundaries.match(reference, estimate, window))
-    return boundaries.retrieval(hits, len(reference), len(estimate)).or_zero().triple(beta)
+    return boundaries.detection(Times.of([reference]), Times.of([estimate]), window).triple(beta)
 
 
 def _deviation(reference: list[float], estimate: list[float]) -> tuple[float, float]:
-    return boundaries.median_deviation(reference, estimate), boundaries.median_deviation(estimate, reference)
+    there, back = boundaries.median_deviation(Times.of([reference, estimate]), Times.of([estimate, reference])).tolist()
+    return there, back
 
 
 def _table(
@@ -174,12 +175,12 @@ def _table(
     first, second = _runs(reference, reference_labels, frame), _runs(estimate, estimate_labels, frame)
     if first.edges[-1] != second.edges[-1]:
         raise ValueError("The two sets of intervals must cover the same number of frames")
-    return Contingency(Tables([(first, second)]))
+    return Contingency(Overlaps.of(first, second))
 
 
 def _runs(intervals: Intervals, labels: Labels, frame: float) -> Runs:
     """An interval holds the frames on both its ends, a later one overwrites an earlier, and the rest are 'None'."""
-    samples = frame_times(intervals.max(), frame)
+    samples = frame_times(int(intervals.max() / frame), frame)
     starts, stops = samples.searchsorted(intervals[:, 0]), samples.searchsorted(intervals[:, 1], "right")
     edges = distinct(np.concatenate(([0, len(samples)], starts, stops)))
     *numbers, unlabelled = given.label_numbers([*labels, None])
@@ -189,19 +190,27 @@ def _runs(intervals: Intervals, labels: Labels, frame: float) -> Runs:
     return Runs(edges, np.array(groups, np.int64))
 
 
+def _pairwise(table: Contingency, beta: float) -> Triple:
+    """Undefined scores stay so, as in mir_eval."""
+    scores = table.pairwise
+    return scores.precision.item(), scores.recall.item(), scores.f(beta).item()
+
+
 def _adjusted_rand(table: Contingency) -> float:
-    return 1.0 if isnan(value := table.adjusted_rand) else value
+    return 1.0 if isnan(value := table.adjusted_rand.item()) else value
 
 
 def _entropy(table: Contingency, beta: float, marginal: bool) -> Triple:
-    return (table.v_scores if marginal else table.entropy_scores).or_zero().triple(beta)
+    return (table.v_scores if marginal else table.entropy_scores).triple(beta)
 
 
 def _information(table: Contingency) -> Triple:
-    if max(table.kinds) <= 1:
+    if table.kinds.max() <= 1:
         return 0.0, 1.0, 1.0
-    normalised = _rounding_error(table) / 1e-10 if min(table.kinds) == 1 else table.normalised_mutual_information
-    return table.mutual_information, table.adjusted_mutual_information, normalised
+    normalised = (
+        _rounding_error(table) / 1e-10 if table.kinds.min() == 1 else table.normalised_mutual_information.item()
+    )
+    return table.mutual_information.item(), table.adjusted_mutual_information.item(), normalised
 
 
 def _rounding_error(table: Contingency) -> float:
@@ -209,7 +218,7 @@ def _rounding_error(table: Contingency) -> float:
 
     mir_eval divides this by 1e-10 and reports it as the normalised score, so it shows in the sixth decimal.
     """
-    cells, _ = table.tables.sizes[2]
-    shares, whole = cells / table.frames, np.log(float(table.frames))
+    cells, _ = table.sizes[2]
+    shares, whole = cells / table.frames, np.log(float(table.frames.item()))
     surprise = whole - np.log(cells * table.frames) + whole
     return float((shares * (np.log(cells) - whole) + shares * surprise).sum())

@@ -19,8 +19,7 @@ TOO_LONG, TOO_SHORT = 3, 20
 
 def span_of(levels: Iterable[Level]) -> Span:
     """From the earliest start to the latest end."""
-    starts, ends = zip(*((level.start, level.end) for level in levels), strict=True)
-    return min(starts), max(ends)
+    return spanning([(level.start, level.end) for level in levels])
 
 
 def music_of(levels: Sequence[Level], scheme: Scheme = NO_SCHEME) -> Span:
@@ -57,9 +56,14 @@ def scored_span(
 ) -> Span:
     """The music of the `reference`'s levels; or, if `mutual`, all that either side calls music."""
     sides = [levels for levels in (reference, estimate) if levels]
-    if not sides:
+    return spanning([music_of(side, scheme) for side in (sides if mutual else sides[:1])])
+
+
+def spanning(spans: Sequence[Span]) -> Span:
+    """From the earliest start to the latest end; nothing, at 0, if there are no `spans`."""
+    if not spans:
         return 0.0, 0.0
-    starts, ends = zip(*(music_of(side, scheme) for side in (sides if mutual else sides[:1])), strict=True)
+    starts, ends = zip(*spans, strict=True)
     return min(starts), max(ends)
 
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import combinations, pairwise
-from math import log2, nan
+from itertools import chain, combinations, pairwise
+from math import log2
+from operator import sub
 from statistics import median
 
-import numpy as np
-from numpy.typing import NDArray
-
-from analysis.metrics import DEFAULT, Protocol, Scores, compare, measure, normalise
+from analysis.metrics import DEFAULT, Comparer, Protocol, Scores
 from analysis.metrics.boundaries import mutual_nearest
+from analysis.metrics.labels import normalised
 from analysis.metrics.registry import ATTRIBUTE
-from analysis.metrics.spans import scored_span
 from analysis.scheme import LETTERS, MARKS, NAMES, Scheme
 from analysis.structure import Level, Structure
-from analysis.study.statistics import column_means, mean
+from analysis.study.statistics import mean
 
 #: Past this many others, a reading is compared with its neighbours in a ring, so that work grows with the readings.
 MAX_PEERS = 30
@@ -35,19 +33,17 @@ def compared_pairs(count: int) -> list[tuple[int, int]]:
 
 def song_agreement(structures: Sequence[Structure], protocol: Protocol = DEFAULT) -> float | None:
     """The mean of `pair_agreement` over the pairs of readings; None with fewer than two."""
-    protocol = protocol.on(structures)
-    return mean(_figure(structures[i], structures[j], protocol) for i, j in compared_pairs(len(structures)))
+    return song_agreements([structures], protocol.on(structures))[0]
 
 
-def _figure(first: Structure, second: Structure, protocol: Protocol) -> float | None:
-    """Scores only what enters the figure."""
+def song_agreements(songs: Sequence[Sequence[Structure]], protocol: Protocol) -> list[float | None]:
+    """`song_agreement` for each song, under a `protocol` that has a scheme. It scores only what enters the figure."""
     scheme = protocol.scheme
-    parts = figure_parts([name for name in scheme.names_in(first) if name in scheme.names_in(second)], scheme)
-    if len(parts) == len(_FIGURE) and parts[0][1] in _FIGURE:
-        span = scored_span(first.levels, second.levels, scheme, mutual=True)
-        return mean(measure(metric, first[name], second[name], protocol, span=span) for name, metric in parts)
-    scores = compare(first, second, protocol, only={metric for _, metric in parts}, mutual=True)
-    return pair_agreement(scores, scheme)
+    pairs = [[(own[i], own[j]) for i, j in compared_pairs(len(own))] for own in songs]
+    names = {name for own in songs for structure in own for name in scheme.names_in(structure)}
+    only = frozenset(metric for name in names for _, metric in figure_parts([name], scheme))
+    scores = iter(Comparer(protocol).compare(list(chain.from_iterable(pairs)), only, mutual=True))
+    return [mean(pair_agreement(next(scores), scheme) for _ in own) for own in pairs]
 
 
 def pair_agreement(scores: Scores, scheme: Scheme) -> float | None:
@@ -70,41 +66,40 @@ def figure_parts(shared: list[str], scheme: Scheme) -> list[tuple[str, str]]:
     return parts
 
 
-def habits(levels: Sequence[Level | None], pairs: Iterable[tuple[int, int]]) -> NDArray:
+def habits(levels: Sequence[Level | None], pairs: Iterable[tuple[int, int]]) -> list[tuple[float | None, ...]]:
     """For each reading of a level: median segment length, log2 of its count over its peers', and lateness."""
     times = [level.times if level else [] for level in levels]
-    against: defaultdict[int, list[tuple[float, float]]] = defaultdict(list)
+    finer: list[list[float]] = [[] for _ in levels]
+    later: list[list[float]] = [[] for _ in levels]
     for i, j in pairs:
         if times[i] and times[j]:
             first, second = times[i][1:-1], times[j][1:-1]
-            offsets = [first[a] - second[b] for a, b in mutual_nearest(first, second, 3.0)]
-            finer, later = log2((len(first) + 1) / (len(second) + 1)), median(offsets) if offsets else nan
-            against[i].append((finer, later))
-            against[j].append((-finer, -later))
-    table = np.full((len(levels), 3), nan)
-    for index, own in enumerate(times):
-        if own:
-            table[index, 0] = median(end - start for start, end in pairwise(own))
-            table[index, 1:] = column_means(np.array(against[index] or [(nan, nan)]))
-    return table
+            finer[i].append(log2((len(first) + 1) / (len(second) + 1)))
+            finer[j].append(-finer[i][-1])
+            if offsets := [first[a] - second[b] for a, b in mutual_nearest(first, second, 3.0)]:
+                later[i].append(median(offsets))
+                later[j].append(-later[i][-1])
+    return [
+        (median(map(sub, own[1:], own)) if own else None, mean(finer[index]), mean(later[index]))
+        for index, own in enumerate(times)
+    ]
 
 
 def coincidences(levels: Sequence[Level], protocol: Protocol) -> dict[tuple[str, str], float]:
     """Krippendorff's coincidence matrix for any number of readings, halved so that it sums to seconds for two."""
-    events = sorted(
-        (time, change, normalise(segment.label, merge_primes=protocol.merge_primes))
-        for level in levels
-        for start, end, segment in level.spans()
-        if segment.label.strip()
-        for time, change in ((start, 1), (end, -1))
-    )
+    spelled = normalised(protocol.merge_primes)
+    spans = [(start, end, spelled[segment.label]) for level in levels for start, end, segment in level.spans()]
+    events = [(start, 1, label) for start, _, label in spans if label]
+    events += [(end, -1, label) for _, end, label in spans if label]
     seconds: defaultdict[tuple[str, str], float] = defaultdict(float)
-    votes: Counter[str] = Counter()
-    for (start, change, label), (end, _, _) in pairwise(events):
-        votes[label] += change
+    votes: dict[str, int] = {}
+    others = -1
+    for (start, change, label), (end, _, _) in pairwise(sorted(events)):
+        others += change
+        votes[label] = votes.get(label, 0) + change
         if not votes[label]:
             del votes[label]
-        if end > start and (others := votes.total() - 1) > 0:
+        if end > start and others > 0:
             for first, count in votes.items():
                 for second, other in votes.items():
                     seconds[first, second] += (end - start) * count * (other - (first == second)) / others / 2

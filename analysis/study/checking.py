@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from analysis.metrics import Protocol, normalise
+from analysis.metrics.aligned import EDGE, margin
 from analysis.metrics.boundaries import SLACK
-from analysis.metrics.pairs import EDGE, margin
 from analysis.metrics.spans import Span, scored_span
 from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import Level

@@ -11,8 +11,8 @@ from operator import itemgetter
 from typing import Any
 
 from analysis.metrics import DEFAULT, Protocol, normalise
+from analysis.metrics.aligned import Aligned
 from analysis.metrics.boundaries import SLACK, nearest
-from analysis.metrics.pairs import Aligned
 from analysis.metrics.spans import span_of
 from analysis.scheme import FREE, MARKS, NAMES, Attribute, LevelScheme, Scheme
 from analysis.structure import Structure, clock
@@ -63,7 +63,7 @@ def disagreements(structures: Sequence[Structure], protocol: Protocol = DEFAULT)
     scheme = protocol.on(structures).scheme
     levels = [level for structure in structures for level in structure.levels]
     span = span_of(levels) if levels else (0.0, 0.0)
-    readings = [{level.name: Aligned.of(level, span, protocol) for level in each.levels} for each in structures]
+    readings = [{level.name: Aligned(level, span, protocol) for level in each.levels} for each in structures]
     forms = [{name: level for name, level in reading.items() if scheme.in_hierarchy(name)} for reading in readings]
     deepest_first = sorted(map(scheme.hierarchy, structures), key=lambda form: -len(form))
     names = dict.fromkeys(level.name for level in (*chain(*deepest_first), *levels))

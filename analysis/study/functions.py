@@ -55,6 +55,6 @@ def _agreement(songs: list[list[tuple[str, str, float]]], sample: Sample) -> Fun
 def _alpha(table: np.ndarray, seed: int) -> Summary:
     """From [song, values of each label and then of all labels and of those that differ]."""
     sums = np.vstack([table.sum(0), *(draws @ table for draws in resamples(len(table), seed))])
-    alphas = np.array([alpha_of_totals(row[:-2].dot(row[:-2]), row[-2], row[-1]) for row in sums])
+    alphas = alpha_of_totals(np.square(sums[:, :-2]).sum(1), sums[:, -2], sums[:, -1])
     low, high = interval(alphas[1:, None])[0] if len(table) > 1 else (None, None)
     return Summary(mean=numbers(alphas[:1])[0], low=low, high=high, songs=len(table))

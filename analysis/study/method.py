@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib.metadata import PackageNotFoundError, version
 
 from analysis.metrics import Protocol, metric_called
-from analysis.metrics.pairs import EDGE, MARGIN
+from analysis.metrics.aligned import EDGE, MARGIN
 from analysis.metrics.registry import FUNCTION_ACCURACY
 from analysis.scheme import FREE, MARKS, NAMES
 from analysis.study.agreement import MAX_PEERS, figure_parts

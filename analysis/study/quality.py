@@ -14,8 +14,8 @@ from statistics import fmean, median
 import numpy as np
 
 from analysis.metrics import DEFAULT, Protocol, measure, normalise
+from analysis.metrics.aligned import Aligned
 from analysis.metrics.boundaries import SLACK, match
-from analysis.metrics.pairs import Aligned
 from analysis.metrics.scoring import confusions
 from analysis.metrics.spans import Span, span_of
 from analysis.scheme import NAMES, NO_SCHEME, LevelScheme, Scheme, adopted
@@ -44,7 +44,7 @@ LEAST_PEER_SCORE = 0.15
 
 def _cuts(first: Level, second: Level) -> tuple[list[float], list[float], Span]:
     span = span_of((first, second))
-    return Aligned.of(first, span, DEFAULT).interior, Aligned.of(second, span, DEFAULT).interior, span
+    return Aligned(first, span, DEFAULT).interior, Aligned(second, span, DEFAULT).interior, span
 
 
 def _covered(times: Sequence[float], span: Span) -> float:

@@ -31,10 +31,9 @@ from analysis.study.score_sheet import score_sheet
 from analysis.study.song_scores import (
     HUMANS,
     HeadlineScorer,
-    SongScores,
+    Scorer,
     is_exposed,
     of_kind,
-    score_song,
     score_songs,
     with_last_independent,
 )
@@ -77,12 +76,8 @@ def study(
     protocol = protocol.on(reading.structure for song in songs for reading in of_kind(song.readings, HUMAN))
     firsts = {song.name: of_kind(song.readings, HUMAN)[0].structure for song in songs}
     unrelated = {name: firsts[other] for name, other in partners(firsts, seed).items()}
-    if brief:
-        scores: Iterable[SongScores] = (
-            score_song(song.readings, None, protocol, HeadlineScorer(protocol)) for song in songs
-        )
-    else:
-        scores = score_songs([(song.readings, unrelated.get(song.name)) for song in songs], protocol, jobs)
+    work = [(song.readings, unrelated.get(song.name)) for song in songs]
+    scores = score_songs(work, HeadlineScorer(protocol) if brief else Scorer(protocol), jobs)
     scored = [
         ScoredSong(song.name, own, song.title, metadata_of(song.artist, song.metadata), unusable[song.name])
         for song, own in zip(progress(songs), scores, strict=True)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import signal
 from base64 import b64decode, b64encode
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby, product
+from functools import lru_cache, partial
+from itertools import chain, islice, product
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ import orjson
 from numpy.typing import NDArray
 
 from analysis.errors import InputError
-from analysis.metrics import Comparer, Protocol, Scores, metric_called
+from analysis.metrics import WHOLE_METRICS, Comparer, Protocol, Scores, metric_called, metrics_of
 from analysis.metrics.registry import BOUNDARIES, NAMING
 from analysis.metrics.spans import doubtful
 from analysis.readings import ALGORITHM, HUMAN, UNRANKED, Reading, earlier_revisions, is_superseded
@@ -25,7 +27,7 @@ from analysis.scheme.assumptions import has_words
 from analysis.structure import Structure
 from analysis.study.agreement import MAX_PEERS, coincidences, compared_pairs, habits, pair_agreement
 from analysis.study.baselines import BASELINES, baselines
-from analysis.study.columns import Column, all_columns, headline, is_headline
+from analysis.study.columns import all_columns, is_headline
 from analysis.study.statistics import column_means, mean
 from analysis.study.variants import VARIANT_METRICS, best_of_variants, has_variants
 
@@ -39,7 +41,9 @@ Pair = tuple[Reading, Reading]
 Work = tuple[Sequence[Reading], Structure | None]
 
 #: Fewer songs than this for each process do not repay starting it.
-_WORTH_A_PROCESS = 50
+_WORTH_A_PROCESS = 200
+#: About how many segments the pairs of a batch have, where ten seconds count as one more.
+_BATCH = 120_000
 
 _work: list[Work] = []
 
@@ -104,10 +108,12 @@ class Scorer(Comparer):
 
         Two people, of whom neither is the reference, get the symmetric measures, on the music of either.
         """
-        scores = []
-        for kind, alike in groupby(pairs, lambda pair: (pair[1].kind == HUMAN, "boundaries_of" in pair[1].provenance)):
-            scores += self.every(list(alike), _Measures(self.protocol, *kind), mutual=kind[0])
-        return scores
+        kinds = [(estimate.kind == HUMAN, "boundaries_of" in estimate.provenance) for _, estimate in pairs]
+        scores = {}
+        for kind in set(kinds):
+            alike = [pair for pair, own in zip(pairs, kinds, strict=True) if own == kind]
+            scores[kind] = iter(self.every(alike, _Measures(self.protocol, *kind), mutual=kind[0]))
+        return [next(scores[kind]) for kind in kinds]
 
     def every(self, pairs: Sequence[Pair], only: Container[str] | None = None, *, mutual: bool = False) -> list[Scores]:
         """Every measure, or `only` some. A method's letters earn nothing, and lose nothing, on a level of names."""
@@ -125,9 +131,15 @@ class Scorer(Comparer):
         self, references: Sequence[Structure], unrelated: Structure | None, only: Container[str] | None
     ) -> list[list[Scores]]:
         """Each baseline against each reference."""
-        made = baselines(references, unrelated, self.protocol.scheme).values() if references else ()
-        scores = self.compare(list(product(references, made)), only)
+        scores = self.compare(self.with_baselines(references, unrelated), only)
         return [scores[index :: len(BASELINES)] for index in range(len(BASELINES))]
+
+    def with_baselines(
+        self, references: Sequence[Structure], unrelated: Structure | None
+    ) -> list[tuple[Structure, Structure]]:
+        """The first reference paired with each baseline, then the second, and so on."""
+        made = baselines(references, unrelated, self.protocol.scheme).values() if references else ()
+        return list(product(references, made))
 
 
 class HeadlineScorer(Scorer):
@@ -136,10 +148,10 @@ class HeadlineScorer(Scorer):
     def every(self, pairs: Sequence[Pair], only: Container[str] | None = None, *, mutual: bool = False) -> list[Scores]:
         return super().every(pairs, _Headline(only), mutual=mutual)
 
-    def baselines(
-        self, references: Sequence[Structure], unrelated: Structure | None, only: Container[str] | None
-    ) -> list[list[Scores]]:
-        return [[] for _ in BASELINES]
+    def with_baselines(
+        self, references: Sequence[Structure], unrelated: Structure | None
+    ) -> list[tuple[Structure, Structure]]:
+        return []
 
 
 def as_scored(estimate: Reading, reference: Reading, protocol: Protocol) -> Structure:
@@ -163,44 +175,85 @@ def _adopts(estimate: Reading, protocol: Protocol) -> bool:
     return estimate.kind == ALGORITHM and protocol.scheme.stated
 
 
-def score_song(
-    readings: Sequence[Reading], unrelated: Structure | None, protocol: Protocol, scorer: Scorer | None = None
-) -> SongScores:
-    """A consensus is left out: it contains the work of those who would be scored against it."""
-    humans, algorithms = of_kind(readings, HUMAN), of_kind(readings, ALGORITHM)
-    structures, pairs = [human.structure for human in humans], compared_pairs(len(humans))
-    protocol = protocol.on(structures)
-    scorer = scorer or Scorer(protocol)
-    scheme = protocol.scheme
-    levels = tuple(scheme.ordered(name for structure in structures for name in scheme.names_in(structure)))
-    columns, references = all_columns(levels, protocol), humans[: MAX_PEERS + 1]
-    between = scorer.pairs([(humans[i], humans[j]) for i, j in pairs])
-    compared = structures[: MAX_PEERS + 1] if pairs or algorithms else []
-    rows = [
-        between,
-        *scorer.baselines(compared, unrelated, _Measures(protocol, not algorithms, False)),
-        *(scorer.pairs([(human, algorithm) for human in references]) for algorithm in algorithms),
+class _Song:
+    """What is compared in one song. A consensus is left out: it contains the work of those who would be scored."""
+
+    def __init__(self, readings: Sequence[Reading], unrelated: Structure | None, scorer: Scorer) -> None:
+        self.humans, self.algorithms = of_kind(readings, HUMAN), of_kind(readings, ALGORITHM)
+        self.structures, self.pairs = [human.structure for human in self.humans], compared_pairs(len(self.humans))
+        self.references, scheme = self.humans[: MAX_PEERS + 1], scorer.protocol.scheme
+        self.levels = tuple(scheme.ordered(name for one in self.structures for name in scheme.names_in(one)))
+        self.between = [(self.humans[i], self.humans[j]) for i, j in self.pairs]
+        self.against = [(human, algorithm) for algorithm in self.algorithms for human in self.references]
+        compared = self.structures[: MAX_PEERS + 1] if self.pairs or self.algorithms else []
+        self.baselines = scorer.with_baselines(compared, unrelated)
+
+    def scores(
+        self, between: list[Scores], against: list[Scores], baselines: NDArray, protocol: Protocol
+    ) -> SongScores:
+        """From the scores of its pairs. `baselines` is [pair, column]."""
+        structures, levels, scheme = self.structures, self.levels, protocol.scheme
+        columns = all_columns(levels, protocol)
+        each = _table(between + against, levels, protocol)
+        means = [
+            column_means(each[: len(between), None]),
+            column_means(baselines.reshape(len(baselines) // len(BASELINES), len(BASELINES), len(columns))),
+        ]
+        if against:
+            means.append(
+                column_means(each[len(between) :].reshape(len(self.algorithms), -1, len(columns)).swapaxes(0, 1))
+            )
+        best = [best_variants(self.references, algorithm, protocol) or {} for algorithm in self.algorithms]
+        names = [algorithm.annotator or "Algorithm" for algorithm in self.algorithms]
+        end = max((structure.end for structure in structures), default=0.0)
+        return SongScores(
+            levels=levels,
+            annotators=[human.annotator or f"Annotator {index + 1}" for index, human in enumerate(self.humans)],
+            algorithms=names,
+            shared=[name for name in levels if any(name in scores["levels"] for scores in between)],
+            pairs=self.pairs,
+            pair_figures=[pair_agreement(scores, scheme) for scores in between],
+            coincidences={n: _coincidences(structures, n, protocol) for n in levels if scheme[n].kind == NAMES},
+            means=np.concatenate(means),
+            pair_scores=each[: len(between)].take(_headline_places(levels, protocol), 1),
+            habits=np.array([habits([one.get(name) for one in structures], self.pairs) for name in levels], float),
+            best_variants=np.array([[own.get(name) for name in VARIANT_METRICS] for own in best], float),
+            doubtful=[name for name, own in zip(names, self.algorithms, strict=True) if doubtful(own.structure, end)],
+            packed=b64encode(each.astype("<f8").tobytes()).decode(),
+        )
+
+
+def score_together(work: Sequence[Work], scorer: Scorer) -> list[SongScores]:
+    """The scores of some songs, by a `scorer` whose protocol has a scheme. The pairs of all are scored at once."""
+    songs, protocol = [_Song(*song, scorer) for song in work], scorer.protocol
+    between = iter(scorer.pairs([pair for song in songs for pair in song.between]))
+    against = iter(scorer.pairs([pair for song in songs for pair in song.against]))
+    alike = defaultdict(list)
+    for song in songs:
+        alike[song.levels, not song.algorithms].append(song)
+    tables = {}
+    for (levels, symmetric), own in alike.items():
+        pairs = [pair for song in own for pair in song.baselines]
+        table = scorer.table(pairs, all_columns(levels, protocol), _Measures(protocol, symmetric, False))
+        for song in own:
+            tables[song], table = table[: len(song.baselines)], table[len(song.baselines) :]
+    return [
+        song.scores(
+            [*islice(between, len(song.between))], [*islice(against, len(song.against))], tables[song], protocol
+        )
+        for song in songs
     ]
-    best = [best_variants(references, algorithm, protocol) or {} for algorithm in algorithms]
-    tables = [_table(row, columns) for row in rows]
-    each = np.concatenate([tables[HUMANS], *tables[FIRST_ALGORITHM:]])
-    names = [algorithm.annotator or "Algorithm" for algorithm in algorithms]
-    end = max((structure.end for structure in structures), default=0.0)
-    return SongScores(
-        levels=levels,
-        annotators=[human.annotator or f"Annotator {index + 1}" for index, human in enumerate(humans)],
-        algorithms=names,
-        shared=[name for name in levels if any(name in scores["levels"] for scores in between)],
-        pairs=pairs,
-        pair_figures=[pair_agreement(scores, scheme) for scores in between],
-        coincidences={name: _coincidences(structures, name, protocol) for name in levels if scheme[name].kind == NAMES},
-        means=np.array([column_means(table) for table in tables]),
-        pair_scores=_table(between, headline(columns)),
-        habits=np.array([habits([structure.get(name) for structure in structures], pairs) for name in levels]),
-        best_variants=np.array([[own.get(name) for name in VARIANT_METRICS] for own in best], float),
-        doubtful=[name for name, own in zip(names, algorithms, strict=True) if doubtful(own.structure, end)],
-        packed=b64encode(each.astype("<f8").tobytes()).decode(),
-    )
+
+
+def in_batches(work: Sequence[Work]) -> Iterator[slice]:
+    """`work` in parts that repay scoring together. Each takes a fraction of a second, or is a single song."""
+    start, size = 0, 0.0
+    for stop, (readings, _) in enumerate(work, 1):
+        segments = sum(len(level.segments) + level.end / 10 for one in readings for level in one.structure.levels)
+        size += segments * (min(len(readings), MAX_PEERS) + 2 * len(BASELINES))
+        if size > _BATCH or stop == len(work):
+            yield slice(start, stop)
+            start, size = stop, 0.0
 
 
 def _coincidences(structures: Sequence[Structure], name: str, protocol: Protocol) -> list[tuple[str, str, float]]:
@@ -249,12 +302,20 @@ def best_variants(
     return None
 
 
-def _table(rows: Sequence[Scores], columns: Sequence[Column]) -> NDArray:
-    table = []
+def _table(rows: Sequence[Scores], levels: tuple[str, ...], protocol: Protocol) -> NDArray:
+    """[row, column], for `all_columns`."""
+    metrics = [(level, metrics_of(level, protocol)) for level in levels]
+    table: list[float | None] = []
     for scores in rows:
-        levels = {**scores["levels"], "": scores}
-        table.append([levels[level].get(metric) if level in levels else None for level, metric in columns])
-    return np.array(table, float).reshape(len(rows), len(columns))
+        for level, names in metrics:
+            table += map(scores["levels"].get(level, {}).get, names)
+        table += map(scores.get, WHOLE_METRICS)
+    return np.array(table, float).reshape(len(rows), len(all_columns(levels, protocol)))
+
+
+@lru_cache(maxsize=256)
+def _headline_places(levels: tuple[str, ...], protocol: Protocol) -> NDArray:
+    return np.flatnonzero([is_headline(column.metric) for column in all_columns(levels, protocol)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -279,18 +340,16 @@ class _Headline:
         return is_headline(str(name)) and (self.among is None or name in self.among)
 
 
-def score_songs(work: Sequence[Work], protocol: Protocol, jobs: int) -> Iterator[SongScores]:
-    """The songs' scores, in order."""
+def score_songs(work: Sequence[Work], scorer: Scorer, jobs: int = 1) -> Iterator[SongScores]:
+    """The songs' scores, in order, from up to `jobs` processes."""
     jobs = min(jobs, len(work) // _WORTH_A_PROCESS)
     if jobs < 2:
-        return (score_song(*song, protocol) for song in work)
+        for part in in_batches(work):
+            yield from score_together(work[part], scorer)
+        return
     pool = ProcessPoolExecutor(jobs, initializer=_receive, initargs=(work,))
-    return _closing(pool, pool.map(_score, range(len(work)), [protocol] * len(work), chunksize=8))
-
-
-def _closing(pool: ProcessPoolExecutor, results: Iterator[SongScores]) -> Iterator[SongScores]:
     try:
-        yield from results
+        yield from chain.from_iterable(pool.map(partial(_score, scorer), in_batches(work)))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -301,5 +360,5 @@ def _receive(work: Sequence[Work]) -> None:
     _work.extend(work)
 
 
-def _score(index: int, protocol: Protocol) -> SongScores:
-    return score_song(*_work[index], protocol)
+def _score(scorer: Scorer, part: slice) -> list[SongScores]:
+    return score_together(_work[part], scorer)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from analysis.formats.variants import variants
-from analysis.metrics import DEFAULT, Protocol, measure
+from analysis.metrics import DEFAULT, Protocol
+from analysis.metrics.scoring import measures
 from analysis.metrics.spans import scored_span
 from analysis.scheme import NO_SCHEME, Scheme
 from analysis.structure import Structure
@@ -28,7 +29,6 @@ def best_of_variants(
     own = (protocol.scheme.hierarchy(estimate) or estimate.levels)[0]
     span = scored_span(reference.levels, estimate.levels, protocol.scheme)
     best: dict[str, float | None] = {"variants": len(candidates)}
-    for name in VARIANT_METRICS:
-        scores = (measure(name, variant, own, protocol, span=span) for variant in candidates)
+    for name, scores in measures(VARIANT_METRICS, candidates, own, protocol, span).items():
         best[name] = max((score for score in scores if score is not None), default=None)
     return best

@@ -23,7 +23,7 @@ from analysis.study.sample import ScoredSong
 from analysis.study.schema import Report
 from analysis.study.score_sheet import score_sheet
 from analysis.study.song_report import song_report
-from analysis.study.song_scores import SongScores, score_song
+from analysis.study.song_scores import SongScores, in_batches, score_together
 from annotator.agreement import splits
 from annotator.agreement.models.outputs import failures
 from annotator.agreement.models.scores import SongScore, StoringScorer, as_reading
@@ -144,13 +144,18 @@ class Selection:
         """Score and store a batch, or as much of it as `go_on` allows. Returns how many songs that was."""
         wanted = {pk for song in songs for pk in (*song.revisions, song.unrelated) if pk}
         revisions = Revision.objects.filter(pk__in=wanted).select_related("annotation").in_bulk()
+        work = [
+            (
+                [as_reading(revisions[pk].annotation, revisions[pk]) for pk in song.revisions if pk in revisions],
+                revisions[song.unrelated].structure if song.unrelated in revisions else None,
+            )
+            for song in songs
+        ]
         scorer, rows = StoringScorer(wanted, self.settings.protocol), []
-        for song in songs:
-            readings = [as_reading(revisions[pk].annotation, revisions[pk]) for pk in song.revisions if pk in revisions]
-            other = revisions[song.unrelated].structure if song.unrelated in revisions else None
-            data = score_song(readings, other, self.settings.protocol, scorer).to_json()
-            keys = {"song_id": song.song, "fingerprint": self.fingerprints[song.song], "settings": self.settings.key}
-            rows.append(SongScore(data=data, **keys))
+        for part in in_batches(work):
+            for song, scores in zip(songs[part], score_together(work[part], scorer), strict=True):
+                keys = {"song_id": song.song, "fingerprint": self.fingerprints[song.song]}
+                rows.append(SongScore(data=scores.to_json(), settings=self.settings.key, **keys))
             if not go_on():
                 break
         with transaction.atomic():

@@ -22,7 +22,7 @@ from analysis.metrics import (
     segment,
 )
 from analysis.metrics.boundaries import match
-from analysis.metrics.naming import alpha
+from analysis.metrics.naming import Confusion, alpha
 from analysis.structure import Level, Structure
 
 
@@ -205,5 +205,7 @@ def test_function_labels_are_compared_by_name():
 
 def test_alpha_follows_its_definition():
     # Ten units and twenty values, 14 of one label and 6 of the other; four units differ.
-    units = {("no", "no"): 5, ("yes", "yes"): 1, ("no", "yes"): 3, ("yes", "no"): 1, ("yes", ""): 7}
-    assert alpha(units, 1) == pytest.approx(1 - 19 * 4 / (14 * 6))
+    reference, estimate, seconds = np.array([(1, 1, 5), (2, 2, 1), (1, 2, 3), (2, 1, 1), (2, 0, 7)]).T
+    assert alpha(Confusion(1, np.zeros(5, int), reference, estimate, seconds), 1) == pytest.approx(
+        1 - 19 * 4 / (14 * 6)
+    )

@@ -90,7 +90,7 @@ def test_the_check_is_stated_and_notices_a_wrong_score(monkeypatch):
     songs = [SongReadings("song", (Reading(SONG, "One"), Reading(GUESS, "Two")))]
     assert "1 pair drawn at random were computed again with mir_eval" in study(songs, check=5)["method"]
     assert "computed again" not in study(songs)["method"]
-    monkeypatch.setattr("analysis.metrics.boundaries.match", lambda *_: [])
+    monkeypatch.setattr("analysis.metrics.boundaries.hits", lambda *_: 0)
     assert study(songs, check=5)["check"]["largest_difference"] > checking.ALLOWED
 
 

@@ -15,7 +15,7 @@ from analysis.study.agreement import MAX_PEERS, compared_pairs, song_agreement
 from analysis.study.baselines import BASELINES, baselines, partners
 from analysis.study.outputs import OUTPUTS
 from analysis.study.report import study
-from analysis.study.song_scores import SongScores, score_song
+from analysis.study.song_scores import Scorer, SongScores, score_songs
 from analysis.study.variants import best_of_variants, has_variants
 from tests.analysis.test_metrics import FIRST, SECOND, level, reading
 
@@ -162,7 +162,9 @@ def test_the_best_variant_is_reported_apart_from_the_plain_score():
 
 
 def test_a_songs_scores_survive_storage():
-    scores = score_song(song("one", FIRST, SECOND, mine=PLAIN).readings, None, DEFAULT)
+    [scores] = score_songs(
+        [(song("one", FIRST, SECOND, mine=PLAIN).readings, None)], Scorer(DEFAULT.on([FIRST, SECOND]))
+    )
     assert SongScores.from_json(scores.to_json()).to_json() == scores.to_json()
 
 

@@ -11,7 +11,7 @@ from django.db import models, transaction
 from analysis.metrics import Protocol, Scores
 from analysis.readings import HUMAN, Reading
 from analysis.structure import Structure
-from analysis.study.agreement import song_agreement
+from analysis.study.agreement import song_agreements
 from analysis.study.song_scores import Pair, Scorer, of_kind
 from annotator.annotations.models import STUDIED, Annotation, Revision
 from annotator.projects.models import Project
@@ -79,15 +79,16 @@ def update_agreement(songs: Sequence[tuple[int, int]]) -> None:
     for pk, provenance, data in studied.values_list("annotation__song", "annotation__provenance", "data"):
         rows[pk].append((data, provenance))
     protocol = Protocol(scheme=Project.with_deleted.get(songs=songs[0][0]).scheme)
-    figures = {pk: _agreement(rows[pk], protocol) for pk, _ in songs}
+    figures = dict(zip(rows, song_agreements(list(map(_structures, rows.values())), protocol), strict=True))
     with transaction.atomic():
         for pk, version in sorted(songs):
             behind = Song.with_deleted.filter(pk=pk, scored_version__lt=version)
-            behind.update(agreement=figures[pk], scored_version=version)
+            behind.update(agreement=figures.get(pk), scored_version=version)
 
 
-def _agreement(rows: list[tuple[Any, dict]], protocol: Protocol) -> float | None:
+def _structures(rows: list[tuple[Any, dict]]) -> list[Structure]:
+    """Those of a song's annotations that are compared."""
     if len(rows) < 2:
-        return None
+        return []
     readings = [Reading(Structure.from_dict(data), provenance=provenance) for data, provenance in rows]
-    return song_agreement([reading.structure for reading in of_kind(readings, HUMAN)], protocol)
+    return [reading.structure for reading in of_kind(readings, HUMAN)]
