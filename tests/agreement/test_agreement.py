@@ -139,6 +139,7 @@ def test_a_large_project_is_scored_in_the_background_in_slices(studied, monkeypa
     add_songs(studied, 2)
     monkeypatch.setitem(inline.LIMITS, "songs in a report", 0)
     monkeypatch.setattr("annotator.agreement.jobs.SLICE", 0)
+    monkeypatch.setattr("analysis.study.song_scores._BATCH", 0)
     assert studied.client.get(API).status_code == 202
     assert "Scoring the songs" in studied.client.get(PAGE).text
     monkeypatch.setattr("annotator.agreement.models.reports.PREVIEW", 1)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import heapq
 from bisect import bisect_left, insort
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from math import exp, inf
+from operator import itemgetter
 from statistics import median, median_high, median_low, pstdev
+from typing import NamedTuple
 
 from analysis.structure import Boundary, Level
 
@@ -22,17 +24,15 @@ CONTENDER, MINORITY = 0.4, 0.2
 CONTENDER_ROOM, MINORITY_ROOM = 4.5, 9.0
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """A place that some people marked. `marks` maps each of them to their time; `voters` annotated that stretch."""
+class Candidate(NamedTuple):
+    """A place that some people marked. `marks` maps each of them to their time.
+
+    `share` is theirs among those who annotated that stretch.
+    """
 
     time: float
     marks: dict[int, float]
-    voters: int
-
-    @property
-    def share(self) -> float:
-        return len(self.marks) / self.voters
+    share: float
 
     def boundary(self) -> Boundary:
         times = self.marks.values()
@@ -49,21 +49,37 @@ def span(levels: Sequence[Level]) -> tuple[float, float]:
 def tally(levels: Sequence[Level], start: float, end: float, window: float = WINDOW) -> list[Candidate]:
     """Gather the marks between `start` and `end` into candidates, the best supported first."""
     groups = gather([_marks(level, start, end, window) for level in levels], window)
-    found = [_candidate(round(median(marks.values()), 9), marks, levels) for marks in groups]
-    counts = [len(level.segments) for level in levels]
-    return sorted(found, key=lambda one: (-one.share, -sum(1 / counts[person] for person in one.marks), one.time))
+    spans, weights = [(level.start, level.end) for level in levels], [1 / len(level.segments) for level in levels]
+    found = [_candidate(round(median(marks.values()), 9), marks, spans) for marks in groups]
+    return sorted(found, key=lambda one: (-one.share, -sum(map(weights.__getitem__, one.marks)), one.time))
 
 
 def gather(times: Sequence[Sequence[float]], window: float) -> list[dict[int, float]]:
     """Each person's rising `times` in groups, which map a person to their one time in the group.
 
-    The best place takes each person's nearest time, which no other place can then have. That can only lower another
-    place's score, so a heap with stale scores gives the same order as rescoring everything, in n log n.
+    Marks compete only with those that no pause longer than `window` parts them from, and most have no rival at all.
     """
-    unspent = [list(own) for own in times]
+    marks = sorted([(time, person) for person, own in enumerate(times) for time in own])
+    found, start = [], 0
+    for stop, ((time, _), (later, _)) in enumerate(pairwise([*marks, (inf, 0)]), 1):
+        if later - time > window:
+            near, start = marks[start:stop], stop
+            group = {person: own for own, person in sorted(near, key=itemgetter(1))}
+            if len(group) == len(near) and time - near[0][0] <= window:
+                found.append(group)
+            else:
+                found += _contested([[own for own, who in near if who == one] for one in range(len(times))], window)
+    return found
+
+
+def _contested(unspent: list[list[float]], window: float) -> Iterator[dict[int, float]]:
+    """The best place takes each person's nearest time, which no other place can then have.
+
+    That can only lower another place's score, so a heap with stale scores gives the same order as rescoring
+    everything, in n log n.
+    """
     heap = [(-_score(time, _nearest(unspent, time, window)), time) for marks in unspent for time in marks]
     heapq.heapify(heap)
-    found = []
     while heap:
         stale, place = heapq.heappop(heap)
         marks = _nearest(unspent, place, window)
@@ -74,13 +90,14 @@ def gather(times: Sequence[Sequence[float]], window: float) -> list[dict[int, fl
             continue
         for person, time in marks.items():
             del unspent[person][bisect_left(unspent[person], time)]
-        found.append(marks)
-    return found
+        yield marks
 
 
 def at(time: float, levels: Sequence[Level], window: float = WINDOW) -> Candidate:
     """The votes for a boundary whose time is already settled."""
-    return _candidate(time, _nearest([level.times for level in levels], time, window), levels)
+    return _candidate(
+        time, _nearest([level.times for level in levels], time, window), [(level.start, level.end) for level in levels]
+    )
 
 
 def coarse(candidates: Sequence[Candidate], levels: Sequence[Level], settled: Sequence[float]) -> list[Candidate]:
@@ -92,7 +109,7 @@ def coarse(candidates: Sequence[Candidate], levels: Sequence[Level], settled: Se
     for size, candidate in enumerate(contenders, 1):
         for person in candidate.marks:
             hits[person] += 1
-        closeness = sum(hit / (size + own) for hit, own in zip(hits, marked, strict=True))
+        closeness = sum([hit / (size + own) for hit, own in zip(hits, marked, strict=True)])
         if closeness > best or candidate.share > 0.5:
             best, count = closeness, size
     return contenders[:count]
@@ -124,14 +141,16 @@ def _marks(level: Level, start: float, end: float, window: float) -> list[float]
     return sorted(inner + [time for time in (level.start, level.end) if start + window < time < end - window])
 
 
-def _candidate(time: float, marks: dict[int, float], levels: Sequence[Level]) -> Candidate:
-    voters = sum(person in marks or level.start <= time <= level.end for person, level in enumerate(levels))
-    return Candidate(time, marks, max(voters, 1))
+def _candidate(time: float, marks: dict[int, float], spans: Sequence[tuple[float, float]]) -> Candidate:
+    """`spans` has the stretch that each person annotated."""
+    voters = len(marks)
+    if voters < len(spans):
+        voters += sum([start <= time <= end for person, (start, end) in enumerate(spans) if person not in marks])
+    return Candidate(time, marks, len(marks) / (voters or 1))
 
 
 def _nearest(marks: Sequence[Sequence[float]], place: float, window: float) -> dict[int, float]:
-    nearest = (closest(times, place) for times in marks)
-    return {person: time for person, time in enumerate(nearest) if abs(time - place) <= window}
+    return {person: time for person, own in enumerate(marks) if abs((time := closest(own, place)) - place) <= window}
 
 
 def closest(times: Sequence[float], place: float) -> float:
@@ -142,4 +161,4 @@ def closest(times: Sequence[float], place: float) -> float:
 
 
 def _score(place: float, marks: dict[int, float]) -> float:
-    return sum(1 + exp(-0.5 * ((time - place) / SHARPNESS) ** 2) for time in marks.values())
+    return sum([1 + exp(-0.5 * ((time - place) / SHARPNESS) ** 2) for time in marks.values()])

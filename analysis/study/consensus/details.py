@@ -11,16 +11,17 @@ from statistics import median
 from analysis.metrics import normalise
 from analysis.scheme import Attribute, LevelScheme
 from analysis.structure import MAX_ALTERNATIVES, MAX_LABEL, Level, Segment
-from analysis.study.consensus import boundaries, labels
+from analysis.study.consensus import boundaries
+from analysis.study.consensus.ballots import ballots
 
 
 def with_details(merged: Level, levels: Sequence[Level], meaning: LevelScheme, window: float) -> Level:
     """`merged` with the attributes and elisions that the people's `levels` vote for."""
-    if not any(s.attributes or s.begins_before or s.ends_after for level in levels for s in level.segments):
+    if not [s for level in levels for s in level.segments if s.attributes or s.begins_before or s.ends_after]:
         return merged
     times = merged.times
     edges = [level.times for level in levels]
-    chosen = [map(labels.choice, labels.ballots(level, times)) for level in levels]
+    chosen = [[ballot.choice for ballot in ballots(level, times)] for level in levels]
     segments = []
     for (start, end), segment, *said in zip(pairwise(times), merged.segments, *chosen, strict=True):
         if not segment.gap:
@@ -54,9 +55,9 @@ def _value(said: Sequence[Segment], attribute: Attribute) -> str:
     """The most voted value or, of several, each that half of the voters gave. An empty field casts no vote."""
     if len(texts := {dict(one.attributes).get(attribute.name, "") for one in said} - {""}) == 1:
         return texts.pop()
-    ballots = [values for one in said if (values := attribute.values(one.attributes))]
-    spelling = {normalise(value): value for values in reversed(ballots) for value in values}
-    votes = Counter(key for values in ballots for key in dict.fromkeys(map(normalise, values)))
-    kept = [key for key in votes if 2 * votes[key] >= len(ballots)] if attribute.several else []
+    given = [values for one in said if (values := attribute.values(one.attributes))]
+    spelling = {normalise(value): value for values in reversed(given) for value in values}
+    votes = Counter(key for values in given for key in dict.fromkeys(map(normalise, values)))
+    kept = [key for key in votes if 2 * votes[key] >= len(given)] if attribute.several else []
     text = ",".join(spelling[key] for key in kept or sorted(votes, key=lambda key: (-votes[key], key))[:1])
     return text if len(text) <= MAX_LABEL else text[: MAX_LABEL + 1].rpartition(",")[0]

@@ -12,7 +12,8 @@ import numpy as np
 from analysis.metrics import normalise
 from analysis.scheme import FREE, NAMES, NO_SCHEME, Attribute, LevelScheme, Scheme, assumed
 from analysis.structure import SAME_TIME, Level, Structure
-from analysis.study.consensus import instants, labels
+from analysis.study.consensus import instants
+from analysis.study.consensus.ballots import ballots
 from analysis.study.consensus.stretches import Division, divide
 
 BOUNDARY, TIMING, LABEL = "boundary", "timing", "label"
@@ -131,7 +132,7 @@ def _of_labels(name: str, division: Division) -> Iterator[Dispute]:
 def _of_attribute(level: Level, attribute: Attribute, structures: Sequence[Structure]) -> Iterator[Dispute]:
     times = level.times
     levels = (one.get(level.name) for one in structures)
-    chosen = [list(map(labels.choice, labels.ballots(own, times))) if own else [] for own in levels]
+    chosen = [[ballot.choice for ballot in ballots(own, times)] if own else [] for own in levels]
     for index, segment in enumerate(level.segments):
         values = [attribute.values(own[index].attributes) if own else [] for own in chosen]
         if not segment.gap and len({frozenset(map(normalise, own)) for own in values if own}) > 1:

@@ -8,6 +8,7 @@ from statistics import median
 from analysis.metrics.boundaries import SLACK
 from analysis.structure import Mark, MarkLevel
 from analysis.study.consensus import boundaries, labels
+from analysis.study.consensus.ballots import Ballot
 
 
 def gathered(levels: Sequence[MarkLevel], tolerance: float) -> list[dict[int, Mark]]:
@@ -32,6 +33,8 @@ def merged(levels: Sequence[MarkLevel], tolerance: float) -> MarkLevel:
     for group in gathered(levels, tolerance):
         if 2 * len(group) >= len(levels):
             times = {person: mark.time for person, mark in group.items()}
-            [content] = labels.by_name([[{mark.content: 1.0}] for mark in group.values()])
-            marks.append(Mark(boundaries.Candidate(time_of(group), times, len(levels)).boundary(), content))
+            [content] = labels.by_name([[Ballot([(mark.content, 1.0)])] for mark in group.values()])
+            marks.append(
+                Mark(boundaries.Candidate(time_of(group), times, len(group) / len(levels)).boundary(), content)
+            )
     return MarkLevel(levels[0].name, tuple(marks))

@@ -6,22 +6,22 @@ was. Names mean the same to everyone and are counted directly. Gaps and unnamed 
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import count, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, count
+from operator import sub
 
 import numpy as np
 
 from analysis.errors import InputError
 from analysis.metrics import normalise
 from analysis.scheme import LETTER, LevelScheme
-from analysis.structure import GAP, Level, Segment, letter
+from analysis.structure import GAP, Level, Segment, labelled, letter
+from analysis.study.consensus.ballots import Ballot, ballots, gaps, spellings
 from analysis.study.consensus.boundaries import MINORITY
 from analysis.study.consensus.groups import Shares, agreement, clusters
 
-#: A letter that covers this share of a stretch is the person's name for all of it.
-WHOLE = 0.65
 MAX_SEGMENTS = 5_000
 MAX_ALTERNATIVES = 3
 #: Each distinct pair of label and alternative doubles the SegmXML variants, so a level keeps only so many. Where a
@@ -29,50 +29,22 @@ MAX_ALTERNATIVES = 3
 PAIRS, PAIRS_BESIDE_GAPS = 8, 3
 
 
-#: What one person said about one stretch: the share of it under each of their segments.
-Ballot = dict[Segment, float]
-
-
-def ballots(level: Level, times: Sequence[float]) -> list[Ballot]:
-    """One person's ballot for each stretch between `times`."""
-    own, found = level.times, []
-    for start, end in pairwise(times):
-        ballot: Ballot = defaultdict(float)
-        for index in range(max(bisect_right(own, start) - 1, 0), min(bisect_right(own, end), len(level.segments))):
-            if (overlap := min(end, own[index + 1]) - max(start, own[index])) > 0:
-                ballot[level.segments[index]] += overlap / (end - start)
-        found.append(ballot)
-    return found
-
-
-def choice(ballot: Ballot) -> Segment:
-    """The segment that covers most of the stretch, where several with one label count together."""
-    if len(ballot) == 1:
-        return next(iter(ballot))
-    shares = _shares(ballot, normalise)
-    ranked = ((shares.get(normalise(one.label), share), share, one) for one, share in ballot.items())
-    return max(ranked, key=lambda row: row[:2], default=(0, 0, GAP))[2]
-
-
-def opinion(ballot: Ballot) -> Segment:
-    """The choice, if it covers most of the stretch. Someone who split it between letters has not named it."""
-    chosen = choice(ballot)
-    return chosen if _shares(ballot, normalise).get(normalise(chosen.label), 0) >= WHOLE else GAP
-
-
 def by_name(votes: Sequence[Sequence[Ballot]]) -> list[Segment]:
     """Each stretch's most voted label, with the minority's as alternatives. `votes` is indexed [person][stretch]."""
-    spelling, segments = _spellings(votes), []
-    for stretch in zip(*votes, strict=True):
-        chosen = [choice(ballot) for ballot in stretch]
-        shares = [_shares(ballot, normalise) for ballot in stretch]
-        counts = Counter(normalise(one.label) for one in chosen if one.label)
-        label = min(
-            counts, key=lambda name: (-counts[name], -sum(one.get(name, 0) for one in shares), name), default=""
-        )
-        others = _minority([map(normalise, (one.label, *one.alternatives)) for one in chosen], label)
-        segments.append(_segment(stretch, spelling.get(label, ""), [spelling[name] for name in others]))
+    spelling, segments = spellings(votes), []
+    for stretch, gap in zip(zip(*votes, strict=True), gaps(votes), strict=True):
+        label = _most_voted(stretch)
+        others = _minority([[one.name, *map(normalise, one.choice.alternatives)] for one in stretch], label)
+        segments.append(_segment(gap, spelling.get(label, ""), [spelling[name] for name in others]))
     return segments
+
+
+def _most_voted(stretch: Sequence[Ballot]) -> str:
+    """Among equals, the label that covers most."""
+    names = [one.name for one in stretch if one.choice.label]
+    if len(set(names)) < 2:
+        return names[0] if names else ""
+    return min((-names.count(name), -sum([one.shares.get(name, 0) for one in stretch]), name) for name in set(names))[2]
 
 
 def by_grouping(
@@ -81,7 +53,6 @@ def by_grouping(
     finer: Sequence[Level],
     meaning: LevelScheme,
     *,
-    lower: bool,
     fine: bool,
 ) -> list[Segment]:
     """Letters from the votes on "the same or not".
@@ -91,32 +62,28 @@ def by_grouping(
     if len(times) - 1 > MAX_SEGMENTS:
         raise InputError(f"a consensus can have at most {MAX_SEGMENTS:,} segments on a level")
     votes, hints = ([ballots(level, times) for level in people] for people in (levels, finer))
-    groups = clusters(_all_shares(votes), np.diff(times), _all_shares(hints))
-    related = agreement(_all_shares(votes, lambda label: normalise(label, merge_primes=True)))
-    chosen = [[choice(ballot) for ballot in person] for person in votes]
-    spelling = _spellings(votes)
+    lengths = list(map(sub, times[1:], times))
+    groups = clusters(_all_shares(votes), np.array(lengths), _all_shares(hints))
+    spelling = spellings(votes)
     borrowed = levels[0].name != meaning.name
-    named = [list(map(opinion, person)) for person in votes]
-    agreed = map(_shared, zip(*chosen, strict=True), zip(*named, strict=True))
-    shared = ["" if borrowed else spelling.get(label, "") for label in agreed]
-    names = _names(groups, related, chosen, spelling, shared, lower=lower, own_labels=bool(meaning.vocabulary))
+    shared = ["" if borrowed else spelling.get(_shared(stretch), "") for stretch in zip(*votes, strict=True)]
+    names = _names(groups, votes, spelling, shared, _letters(meaning, levels), own_labels=bool(meaning.vocabulary))
     labels = [label or names[group] for group, label in zip(groups, shared, strict=True)]
-    opinions = zip(*(translated(own, labels, np.diff(times)) for own in named), strict=True)
+    opinions = zip(*(_translated(person, labels, lengths) for person in votes), strict=True)
     others = [_minority(said, label) if label else {} for label, said in zip(labels, opinions, strict=True)]
-    stretches = list(zip(*votes, strict=True))
-    pairs = PAIRS_BESIDE_GAPS if fine and any(map(_is_gap, stretches)) else PAIRS
-    alternatives = _strongest(labels, others, np.diff(times), pairs)
-    return list(map(_segment, stretches, labels, alternatives))
+    skipped = gaps(votes)
+    alternatives = _strongest(labels, others, lengths, PAIRS_BESIDE_GAPS if fine and any(skipped) else PAIRS)
+    return list(map(_segment, skipped, labels, alternatives))
 
 
-def _shared(choices: Sequence[Segment], opinions: Sequence[Segment]) -> str:
+def _shared(stretch: Sequence[Ballot]) -> str:
     """The label, normalised, that everyone who labelled the stretch gave to most of it; or none."""
-    said = [normalise(named.label) for chosen, named in zip(choices, opinions, strict=True) if chosen.label]
-    return said[0] if len(set(said)) == 1 and len(said) >= min(2, len(choices)) else ""
+    said = [one.name if one.whole else "" for one in stretch if one.choice.label]
+    return said[0] if len(set(said)) == 1 and (len(said) > 1 or len(stretch) == 1) else ""
 
 
 def _strongest(
-    labels: Sequence[str], others: Sequence[dict[str, int]], lengths: np.ndarray, pairs: int
+    labels: Sequence[str], others: Sequence[dict[str, int]], lengths: Sequence[float], pairs: int
 ) -> list[list[str]]:
     """Each stretch's alternatives, keeping only the `pairs` of label and alternative with most votes over most time."""
     weights: dict[tuple[str, str], float] = defaultdict(float)
@@ -124,75 +91,73 @@ def _strongest(
         for name, number in votes.items():
             weights[label, name] += number * length
     kept = sorted(weights, key=lambda pair: -weights[pair])[:pairs]
-    return [[name for name in votes if (label, name) in kept] for label, votes in zip(labels, others, strict=True)]
+    return [
+        [name for name in votes if (label, name) in kept] if votes else []
+        for label, votes in zip(labels, others, strict=True)
+    ]
 
 
-def _segment(stretch: Sequence[Ballot], label: str, alternatives: Sequence[str]) -> Segment:
-    return GAP if _is_gap(stretch) else Segment(label, tuple(alternatives))
+def _segment(gap: bool, label: str, alternatives: Sequence[str]) -> Segment:
+    return GAP if gap else Segment(label, tuple(alternatives)) if alternatives else labelled(label)
 
 
-def _is_gap(stretch: Sequence[Ballot]) -> bool:
-    annotated = sum(share for ballot in stretch for segment, share in ballot.items() if not segment.gap)
-    skipped = sum(share for ballot in stretch for segment, share in ballot.items() if segment.gap)
-    return not annotated or annotated < skipped
+def _minority(opinions: Sequence[Sequence[str]], winner: str) -> dict[str, int]:
+    """The other labels that enough people gave, the most voted first, with their votes."""
+    if not (others := set(chain.from_iterable(opinions)) - {winner, ""}):
+        return {}
+    ranked = sorted([(-sum([name in names for names in opinions]), name) for name in others])
+    return {name: -votes for votes, name in ranked[:MAX_ALTERNATIVES] if -votes / len(opinions) >= MINORITY}
 
 
-def _minority(opinions: Sequence[Iterable[str]], winner: str) -> dict[str, int]:
-    counts = Counter(name for names in opinions for name in set(names) if name and name != winner)
-    ranked = sorted(counts, key=lambda name: (-counts[name], name))
-    return {name: counts[name] for name in ranked[:MAX_ALTERNATIVES] if counts[name] / len(opinions) >= MINORITY}
+def _all_shares(votes: Sequence[Sequence[Ballot]]) -> list[Shares]:
+    return [[ballot.shares for ballot in person] for person in votes]
 
 
-def _shares(ballot: Ballot, name: Callable[[str], str]) -> dict[str, float]:
+def _without_primes(ballot: Ballot) -> dict[str, float]:
     shares: dict[str, float] = defaultdict(float)
-    for segment, share in ballot.items():
+    for segment, share in ballot.parts:
         if segment.label:
-            shares[name(segment.label)] += share
+            shares[normalise(segment.label, merge_primes=True)] += share
     return shares
 
 
-def _spellings(votes: Sequence[Sequence[Ballot]]) -> dict[str, str]:
-    """The commonest spelling of each label."""
-    segments = (segment for person in votes for ballot in person for segment in ballot)
-    counts = Counter(label.strip() for segment in segments for label in (segment.label, *segment.alternatives))
-    return {normalise(label): label for label in sorted(counts, key=lambda label: (counts[label], label))}
-
-
-def _all_shares(votes: Sequence[Sequence[Ballot]], name: Callable[[str], str] = normalise) -> list[Shares]:
-    return [[_shares(ballot, name) for ballot in person] for person in votes]
+def _letters(meaning: LevelScheme, levels: Sequence[Level]) -> Iterator[str]:
+    """New letters, in the case that people use. Those made of a coarser level's are small."""
+    said = [label for level in levels for label in level.labels if label and LETTER.fullmatch(label)]
+    lower = levels[0].name != meaning.name or 2 * sum(map(str.islower, said)) > len(said)
+    yield from (letter(index).lower() if lower else letter(index) for index in count())
 
 
 def _names(
     groups: Sequence[int],
-    related: np.ndarray,
-    chosen: Sequence[Sequence[Segment]],
+    votes: Sequence[Sequence[Ballot]],
     spelling: dict[str, str],
     shared: Sequence[str],
+    letters: Iterator[str],
     *,
-    lower: bool,
     own_labels: bool,
 ) -> dict[int, str]:
     """Each group's `shared` label, its word, a prime on the group that most call it a variant of, or a new letter."""
     members: dict[int, list[int]] = defaultdict(list)
     for index, group in enumerate(groups):
         members[group].append(index)
-    letters = (letter(index).lower() if lower else letter(index) for index in count())
+    related = cache(lambda: agreement([list(map(_without_primes, person)) for person in votes]))
     kept = set(map(normalise, shared))
     fresh = (name for name in letters if normalise(name) not in kept)
     names = {group: label for group, label in zip(groups[::-1], shared[::-1], strict=True) if label}
     for group, own in members.items():
         if group in names:
             continue
-        said = [normalise(person[index].label) for person in chosen for index in own if person[index].label]
+        said = [person[index].name for person in votes for index in own if person[index].choice.label]
         words = sorted(label for label in said if own_labels or not LETTER.fullmatch(label))
         if not said:
             names[group] = ""
         elif 2 * len(words) > len(said):
             names[group] = _unused(spelling[Counter(words).most_common(1)[0][0]], [*names.values(), *shared])
         else:
-            votes = related[own].mean(axis=0)
-            kin = max(names, key=lambda other: votes[members[other]].mean(), default=None)
-            variant = kin is not None and votes[members[kin]].mean() > 0.5
+            alike = related()[own].mean(axis=0)
+            kin = max(names, key=lambda other: alike[members[other]].mean(), default=None)
+            variant = kin is not None and alike[members[kin]].mean() > 0.5
             taken = [*names.values(), *shared]
             names[group] = _unused(names[kin], taken) if kin is not None and variant else next(fresh)
     return names
@@ -206,15 +171,15 @@ def _unused(name: str, taken: Iterable[str]) -> str:
     return name
 
 
-def translated(chosen: Sequence[Segment], labels: Sequence[str], lengths: np.ndarray) -> list[list[str]]:
+def _translated(person: Sequence[Ballot], labels: Sequence[str], lengths: Sequence[float]) -> list[list[str]]:
     """One person's labels in the consensus's letters, matched one to one by the time they share.
 
     A label left over marks a difference that the consensus does not make, and becomes a prime.
     """
     shared: dict[tuple[str, str], float] = defaultdict(float)
-    for segment, label, length in zip(chosen, labels, lengths, strict=True):
-        if segment.label:
-            shared[normalise(segment.label), label] += length
+    for ballot, label, length in zip(person, labels, lengths, strict=True):
+        if ballot.whole:
+            shared[ballot.name, label] += length
     pairs, matched = sorted(shared, key=lambda pair: -shared[pair]), dict[str, str]()
     for own, label in pairs:
         if own not in matched and label not in matched.values():
@@ -222,4 +187,8 @@ def translated(chosen: Sequence[Segment], labels: Sequence[str], lengths: np.nda
     for own, label in pairs:
         if own not in matched:
             matched[own] = _unused(label, labels) if LETTER.fullmatch(own) else own
-    return [[matched.get(normalise(name), name) for name in (one.label, *one.alternatives) if name] for one in chosen]
+    found = [[matched[one.name]] if one.whole else [] for one in person]
+    for names, one in zip(found, person, strict=True):
+        if one.whole and one.choice.alternatives:
+            names += [matched.get(normalise(name), name) for name in one.choice.alternatives]
+    return found

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import groupby
+from math import inf
 
 from analysis.errors import InputError
-from analysis.scheme import LETTER, LETTERS, NAMES, NO_SCHEME, ON, WITHIN, LevelScheme, Scheme, assumed
+from analysis.scheme import LETTERS, NAMES, NO_SCHEME, ON, WITHIN, LevelScheme, Scheme, assumed
 from analysis.structure import PHRASES, SAME_TIME, SECTIONS, Boundary, Level, MarkLevel, Structure
 from analysis.study.consensus import boundaries, instants, labels
+from analysis.study.consensus.ballots import ballots
 from analysis.study.consensus.boundaries import MINORITY, WINDOW, Candidate
 from analysis.study.consensus.details import with_details
 
@@ -27,7 +30,7 @@ def merge(
     lose on one level go to the next finer one. If the readings have only the top level, `subsegments` adds the level
     within it to hold them. Unless `nested`, a level is made to nest only if most people's do.
     """
-    people = sorted((one for one in structures if not one.empty), key=repr)
+    people = _in_order([one for one in structures if not one.empty])
     if not people:
         raise InputError("there is no annotation to merge")
     if len(people) == 1:
@@ -62,6 +65,17 @@ def merge(
         merged[level.name] = _on(level, voters(people, level.name), merged.get(level.parent or ""), window)
     levels = (with_details(merged[name], voters(people, name), scheme[name], window) for name in names)
     return Structure(tuple(levels), tuple(_marks(people, scheme, names)))
+
+
+def _in_order(people: Sequence[Structure]) -> list[Structure]:
+    """By their content, so that the order given decides no tie. The first boundaries nearly always settle it."""
+
+    def opening(one: Structure) -> tuple[str, ...]:
+        return tuple(repr(part) for level in one.levels[:1] for part in (level.name, *level.boundaries[:3]))
+
+    ordered = sorted(people, key=opening)
+    runs = (list(alike) for _, alike in groupby(ordered, opening))
+    return [one for alike in runs for one in (sorted(alike, key=repr) if len(alike) > 1 else alike)]
 
 
 def _parents(people: Sequence[Structure], names: Sequence[str], scheme: Scheme) -> dict[str, str]:
@@ -110,7 +124,7 @@ def _level(
     """One level of the consensus, and the minority boundaries that it leaves out."""
     settled = above.times if above else list(boundaries.span(levels))
     candidates = boundaries.tally(levels, settled[0], settled[-1], window)
-    inherited, candidates = _inherit(settled[1:-1], candidates, levels, window)
+    inherited, candidates = _inherit(settled[1:-1], candidates, window)
     kept = boundaries.finest(candidates, settled) if finest else boundaries.coarse(candidates, levels, settled)
     times = sorted(settled + [one.time for one in kept])
     kept += [boundaries.at(one.time, levels, window) for one in _apart(lost, times, window)]
@@ -120,16 +134,20 @@ def _level(
 
 
 def _inherit(
-    times: Sequence[float], candidates: Sequence[Candidate], levels: Sequence[Level], window: float
+    times: Sequence[float], candidates: Sequence[Candidate], window: float
 ) -> tuple[list[Candidate], list[Candidate]]:
     """Give each boundary of the level above the nearest candidate's votes. Returns those, and the other candidates."""
     remaining, inherited = {one.time: one for one in candidates}, []
+    places = sorted((time, rank) for rank, time in enumerate(remaining))
     for time in times:
-        nearest = min(remaining, key=lambda other: abs(other - time), default=None)
-        if nearest is not None and abs(nearest - time) <= window:
-            inherited.append(replace(remaining.pop(nearest), time=time))
+        after = bisect_left(places, (time, 0))
+        around = [(abs(place - time), rank, place) for place, rank in places[max(after - 1, 0) : after + 1]]
+        away, rank, place = min(around, default=(inf, 0, 0.0))
+        if away <= window:
+            del places[bisect_left(places, (place, rank))]
+            inherited.append(Candidate(time, *remaining.pop(place)[1:]))
         else:
-            inherited.append(Candidate(time, {}, len(levels)))
+            inherited.append(Candidate(time, {}, 0.0))
     return inherited, list(remaining.values())
 
 
@@ -147,7 +165,7 @@ def _on(meaning: LevelScheme, levels: Sequence[Level], parent: Level | None, win
     start, end = boundaries.span(levels)
     kept = boundaries.coarse(boundaries.tally(levels, start, end, window), levels, [start, end])
     if parent:
-        shared, kept = _inherit([time for time in parent.times[1:-1] if start < time < end], kept, levels, window)
+        shared, kept = _inherit([time for time in parent.times[1:-1] if start < time < end], kept, window)
         kept += [one for one in shared if one.marks]
     return _labelled(meaning, _cuts(start, kept, end), levels)
 
@@ -162,9 +180,9 @@ def _labelled(
 ) -> Level:
     times = [cut.time for cut in cuts]
     if meaning.kind == NAMES:
-        segments = labels.by_name([labels.ballots(level, times) for level in levels])
+        segments = labels.by_name([ballots(level, times) for level in levels])
     else:
-        segments = labels.by_grouping(levels, times, finer, meaning, lower=_lower_case(meaning, levels), fine=fine)
+        segments = labels.by_grouping(levels, times, finer, meaning, fine=fine)
     return Level(meaning.name, cuts, tuple(segments))
 
 
@@ -175,9 +193,3 @@ def _nests(people: Sequence[Structure], coarse: str, fine: str, required: bool) 
     pairs = [(one[coarse].times[1:-1], one[fine].times) for one in people if one.get(coarse) and one.get(fine)]
     shared = [boundaries.distance(times, time) <= SAME_TIME for inner, times in pairs for time in inner]
     return 2 * sum(shared) > len(shared)
-
-
-def _lower_case(meaning: LevelScheme, levels: Sequence[Level]) -> bool:
-    """New letters take the case that people use. Those made of a coarser level's are small."""
-    said = [label for level in levels for label in level.labels if label and LETTER.fullmatch(label)]
-    return levels[0].name != meaning.name or 2 * sum(map(str.islower, said)) > len(said)
