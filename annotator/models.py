@@ -18,6 +18,7 @@ from annotator.projects.models import Activity, Invitation, Membership, Project,
 from annotator.proposals.models import Run
 from annotator.proposals.transfers import Transfer
 from annotator.releases.models import Release
+from annotator.releases.surveys import Survey
 from annotator.reviews.models import Comment, Review
 from annotator.songs.beats import SongBeats
 from annotator.songs.models import Audio, AudioState, Song
@@ -52,6 +53,7 @@ __all__ = [
     "StaleBase",
     "Superseded",
     "Sureness",
+    "Survey",
     "Transfer",
     "User",
     "assignments",

@@ -22,21 +22,32 @@ def insert(like: models.Model, fields: Sequence[str], rows: Sequence[tuple[Any, 
 
     Each of `rows` gives one copy its values of `fields`: text, numbers, truth values, ids, or what `as_json` returns.
     """
-    meta = like._meta
+    start, same = _beginning(like, fields)
+    places = f"({', '.join(['%s'] * (len(fields) + len(same)))})"
+    key = connection.ops.quote_name(str(like._meta.pk.column))
+    keys: list[int] = []
+    with connection.cursor() as cursor:
+        for first in range(0, len(rows), _AT_ONCE):
+            batch = rows[first : first + _AT_ONCE]
+            values = [value for row in batch for value in row + same]
+            cursor.execute(f"{start} VALUES {', '.join([places] * len(batch))} RETURNING {key}", values)
+            keys += [pk for (pk,) in cursor.fetchall()]
+    return sorted(keys)
+
+
+def insert_selected(like: models.Model, fields: Sequence[str], rows: models.QuerySet[Any, Any]) -> None:
+    """As `insert`, for `rows` that a query gives. They never leave the database."""
+    start, same = _beginning(like, fields)
+    query, parameters = rows.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"{start} SELECT given.*{', %s' * len(same)} FROM ({query}) given", [*same, *parameters])
+
+
+def _beginning(like: models.Model, fields: Sequence[str]) -> tuple[str, tuple[Any, ...]]:
+    """An INSERT up to its values, which are those of `fields` and then the returned ones, which `like` gives."""
+    meta, quoted = like._meta, connection.ops.quote_name
     own = [field for name in fields for field in meta.fields if field.name == name]
     shared = [field for field in meta.fields if field not in own and not field.db_returning]
     same = tuple(field.get_db_prep_save(field.pre_save(like, True), connection) for field in shared)
-    quoted = connection.ops.quote_name
     columns = ", ".join(quoted(str(field.column)) for field in own + shared)
-    places = f"({', '.join(['%s'] * len(own + shared))})"
-    keys: list[int] = []
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), _AT_ONCE):
-            batch = rows[start : start + _AT_ONCE]
-            cursor.execute(
-                f"INSERT INTO {quoted(meta.db_table)} ({columns}) VALUES {', '.join([places] * len(batch))} "
-                f"RETURNING {quoted(str(meta.pk.column))}",
-                [value for row in batch for value in row + same],
-            )
-            keys += [key for (key,) in cursor.fetchall()]
-    return sorted(keys)
+    return f"INSERT INTO {quoted(meta.db_table)} ({columns})", same

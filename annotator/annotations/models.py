@@ -56,6 +56,10 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         """Those that have an independent submission, whether or not it is their last. `STUDIED` is its id."""
         return self.filter(Q(independent=True) | Q(blind__isnull=False))
 
+    def named(self, name: str) -> AnnotationQuerySet:
+        """Those with exactly this name, found through the index of names."""
+        return self.alias(capitals=Upper("name")).filter(capitals=Upper(models.Value(name)), name=name)
+
     def offerable(self) -> AnnotationQuerySet:
         """Those that can be a proposal. One made from a person's boundaries would give their work away."""
         return self.counted().filter(kind=Kind.ALGORITHM).exclude(provenance__has_key="boundaries_of")

@@ -9,18 +9,16 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from analysis.methods import METHODS
 from analysis.methods.catalogue import menu
 from annotator.annotations.models import Annotation
+from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Project
 from annotator.songs.models import AudioState, Song
-
-#: The jobs that end in a proposal.
-PROPOSING = (JobKind.PREPARE_AUDIO, JobKind.PROPOSE)
 
 
 class ProposalState(NamedTuple):
@@ -51,13 +49,13 @@ def check(project: Project, name: str) -> None:
     """Raise ValidationError unless `name` can propose in the project."""
     if name in METHODS or name in _runs(project):
         return
-    if not (project.pk and Annotation.objects.offerable().filter(song__project=project, name=name).exists()):
+    if not (project.pk and Annotation.objects.offerable().filter(song__project=project).named(name).exists()):
         raise ValidationError(f"“{name[:60]}” is not a method, a run or an uploaded algorithm of this project.")
 
 
 def request(project: Project, name: str, songs: QuerySet[Song]) -> None:
     """Queue the proposals that `songs` lack, unless they come from files. A proposer that is gone fails in its jobs."""
-    theirs = Annotation.objects.offerable().filter(song__project=project, name=name)
+    theirs = Annotation.objects.offerable().filter(song__project=project).named(name)
     runnable = name in METHODS or name in _runs(project)
     if not runnable and theirs.exists() and not theirs.filter(provenance__method=name, source=None).exists():
         return
@@ -69,16 +67,24 @@ def request(project: Project, name: str, songs: QuerySet[Song]) -> None:
 
 def follow(project: Project, before: str) -> None:
     """Call once a project's settings are saved: a proposer other than `before` is run on its songs."""
-    if project.proposer != before:
+    if project.proposer == before:
+        return
+    if inline.few(project.songs.all(), "songs"):
         request(project, project.proposer, project.songs.all())
+    else:
+        Job.enqueue(JobKind.REQUEST_PROPOSALS, project=project, once=True)
 
 
 def states(songs: Sequence[Song], proposer: str = "") -> dict[int, ProposalState]:
     """By song, how its proposal by `proposer`, or the project's, stands. Two queries serve any number of songs."""
     wanted = {song.pk: proposer or song.project.proposer for song in songs}
-    made = set(Annotation.objects.offerable().filter(song__in=wanted).values_list("song", "name"))
-    jobs = Job.objects.filter(song__in=wanted, kind__in=PROPOSING).order_by("id")
-    last = {job.song_id: job for job in jobs if job.arguments.get("name") in (None, wanted[job.song_id or 0])}
+    offered = Annotation.objects.offerable().filter(song__in=wanted, name__in=set(wanted.values()))
+    made = set(offered.values_list("song", "name"))
+    concerned = Q(kind=JobKind.PREPARE_AUDIO)
+    for name in set(wanted.values()):
+        concerned |= Q(kind=JobKind.PROPOSE, arguments__name=name, song__in=[pk for pk in wanted if wanted[pk] == name])
+    newest = Job.objects.filter(concerned, song__in=wanted).values("song").annotate(last=Max("pk")).values("last")
+    last = {job.song_id: job for job in Job.objects.filter(pk__in=newest).order_by()}
     found = {}
     for pk, name in wanted.items():
         job = last.get(pk)

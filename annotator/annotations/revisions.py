@@ -36,6 +36,10 @@ class Kind(models.TextChoices):
 
 
 class RevisionQuerySet(models.QuerySet["Revision"]):
+    def returned(self) -> RevisionQuerySet:
+        """Those that a review has sent back to their author."""
+        return self.filter(review__verdict="returned")
+
     def update(self, **fields: Any) -> NoReturn:
         raise TypeError("revisions are insert-only")
 

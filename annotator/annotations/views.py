@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Case, When
+from django.db.models import Case, Exists, OuterRef, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -110,7 +110,13 @@ def _independence(annotation: Annotation) -> dict[str, Any]:
 def _transfer_to(user: User, song: Song) -> Annotation | None:
     """The newest annotation carried here from another performance that the user may see and that still counts."""
     carried = access.annotations(user).counted().filter(song=song, kind=Kind.ALGORITHM, provenance__has_key=TRANSFERRED)
-    return carried.exclude(transfer__source__excluded=True).order_by("-submitted").first()
+    source = Revision.objects.filter(annotation=OuterRef("transfer__source"), made_at=OuterRef("transfer__made_at"))
+    return (
+        carried.filter(~Exists(source.returned()))
+        .exclude(transfer__source__excluded=True)
+        .order_by("-submitted")
+        .first()
+    )
 
 
 def _proposal(user: User, song: Song, proposer: str) -> dict[str, Any] | None:

@@ -7,6 +7,12 @@ from annotator.campaigns.models.receipts import record
 from annotator.jobs.models import Job
 
 
+def request_campaign_proposals(job: Job, campaign: int) -> None:
+    with job.finishing():
+        for found in Campaign.objects.filter(pk=campaign):
+            found.queue_proposals()
+
+
 def measure_campaign(job: Job, campaign: int) -> None:
     if found := Campaign.objects.filter(pk=campaign).first():
         record(found, Assignment.objects.all(), progress=lambda done: job.report(done / 2))

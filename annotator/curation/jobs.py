@@ -1,4 +1,4 @@
-"""Consensuses in bulk, replaced audio, the search index and the trash."""
+"""Bulk actions, replaced audio, the search index and the trash."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from analysis.errors import InputError
 from analysis.wording import counted
 from annotator.annotations.models import Annotation
-from annotator.curation import trash
+from annotator.curation import bulk, trash
 from annotator.curation.models.consensus import Consensus, mark_ground_truth
 from annotator.curation.models.outlines import Outline
 from annotator.curation.models.replacements import Replacement
@@ -36,6 +36,10 @@ def merge_songs(job: Job, songs: list[int], ground_truth: bool) -> dict[str, Any
         text = f"skipped {counted(len(reasons), 'song')} of {len(songs):,} in building consensuses"
         Activity.record(job.project, job.created_by, text)
     return {"merged": len(songs) - len(reasons), "passed_over": len(reasons), "reasons": reasons[:MAX_REASONS]}
+
+
+def change_songs(job: Job, **asked: Any) -> None:
+    bulk.carry_out(job, **asked)
 
 
 def _merge(pk: int, ground_truth: bool, job: Job) -> None:

@@ -32,6 +32,7 @@ class JobKind(StrEnum):
 
     PREPARE_AUDIO = "prepare_audio", "proposals", Queue.UPLOADS, HOUR / 2
     PROPOSE = "propose", "proposals", Queue.ANALYSIS
+    REQUEST_PROPOSALS = "request_proposals", "proposals", Queue.UPLOADS
     ANALYSE_AUDIO = "analyse_audio", "proposals", Queue.UPLOADS
     TRANSFER_ANNOTATION = "transfer_annotation", "proposals", Queue.UPLOADS
     RUN_METHOD = "run_method", "proposals", Queue.ANALYSIS, 48 * HOUR
@@ -41,12 +42,15 @@ class JobKind(StrEnum):
     STORE_OUTPUT = "store_output", "agreement", Queue.UPLOADS
 
     MERGE_SONGS = "merge_songs", "curation", Queue.ANALYSIS
+    CHANGE_SONGS = "change_songs", "curation", Queue.UPLOADS
     OUTLINE_SONGS = "outline_songs", "curation", Queue.SCORES
     REPLACE_AUDIO = "replace_audio", "curation", Queue.UPLOADS
     PURGE_TRASH = "purge_trash", "curation", Queue.ANALYSIS
 
     TRAIN_MODEL = "train_model", "learning", Queue.ANALYSIS
 
+    SURVEY_FIELDS = "survey_fields", "releases", Queue.SCORES
+    PLAN_RELEASE = "plan_release", "releases", Queue.UPLOADS
     BUILD_RELEASE = "build_release", "releases", Queue.ANALYSIS
     IMPORT_RELEASE = "import_release", "releases", Queue.ANALYSIS
 
@@ -57,6 +61,7 @@ class JobKind(StrEnum):
     APPLY_REPAIR = "apply_repair", "imports", Queue.UPLOADS
     UNDO_REPAIR = "undo_repair", "imports", Queue.UPLOADS
 
+    REQUEST_CAMPAIGN_PROPOSALS = "request_campaign_proposals", "campaigns", Queue.UPLOADS
     MEASURE_CAMPAIGN = "measure_campaign", "campaigns", Queue.SCORES
 
     def __new__(cls, name: str, feature: str, queue: Queue, time_limit: float = HOUR) -> JobKind:

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from django.db import models, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from annotator import rows
 from annotator.jobs.kinds import JobKind, Queue
 
 if TYPE_CHECKING:
@@ -27,6 +29,19 @@ MAX_CRASHES = 3
 
 class Superseded(Exception):
     """The job was cancelled or given to another worker, so this attempt must write nothing."""
+
+
+def _announce(pk: int, queue: str) -> None:
+    """Tell the broker, if there is one. Without its message, a worker finds the row a little later."""
+    if settings.BROKER_URL:
+        from annotator.celery import announce
+
+        announce(pk, queue)
+
+
+def worker_name(pid: int) -> str:
+    """What `Job.worker` says for a process on this machine."""
+    return f"{socket.gethostname()}:{pid}"
 
 
 class JobState(models.TextChoices):
@@ -51,7 +66,7 @@ class JobQuerySet(models.QuerySet["Job"]):
             state=JobState.RUNNING,
             attempt=F("attempt") + 1,
             lease_until=timezone.now() + lease,
-            worker=f"{socket.gethostname()}:{os.getpid()}",
+            worker=worker_name(os.getpid()),
         )
         return self.filter(pk=pk, attempt=job.attempt + 1).first() if job and taken else None
 
@@ -105,16 +120,12 @@ class Job(models.Model):
     @classmethod
     def enqueue_each(cls, kind: JobKind, project: Project, songs: Iterable[int], **arguments: Any) -> None:
         """Queue a job for each of many songs, given by their ids."""
-        fields = {"kind": kind.value, "queue": kind.queue.value, "project": project, "arguments": arguments}
-        for job in Job.objects.bulk_create((Job(song_id=song, **fields) for song in songs), batch_size=1000):
-            transaction.on_commit(job.announce)
+        like = Job(kind=kind.value, queue=kind.queue.value, project=project, arguments=arguments)
+        for pk in rows.insert(like, ["song"], [(song,) for song in songs]):
+            transaction.on_commit(partial(_announce, pk, like.queue))
 
     def announce(self) -> None:
-        """Tell the broker, if there is one. Without its message, a worker finds the row a little later."""
-        if settings.BROKER_URL:
-            from annotator.celery import announce
-
-            announce(self.pk, self.queue)
+        _announce(self.pk, self.queue)
 
     @property
     def finished(self) -> bool:

@@ -94,14 +94,15 @@ class ProjectModel(models.Model):
         Project.objects.select_for_update(no_key=True).filter(pk=project.pk).first()
         if running := project.trained_models.filter(job__in=project.jobs.unfinished(), deleted=False).first():
             return running
-        if (songs := len(approved_work(project))) < FEWEST_SONGS:
+        if (songs := songs_to_learn_from(project).order_by()[:FEWEST_SONGS].count()) < FEWEST_SONGS:
             raise InputError(
                 f"a model needs {FEWEST_SONGS} songs with audio and an approved annotation or a ground truth, "
                 f"and the project has {songs}"
             )
-        proposers = Annotation.objects.filter(song__project=project, kind=Kind.ALGORITHM, name__startswith="model-")
-        taken = {*project.trained_models.values_list("name", flat=True), *proposers.values_list("name", flat=True)}
-        name = next(name for number in count(1) if (name := f"model-{number}") not in taken)
+        proposers = Annotation.objects.filter(song__project=project, kind=Kind.ALGORITHM)
+        taken = set(project.trained_models.values_list("name", flat=True))
+        untaken = (name for number in count(1) if (name := f"model-{number}") not in taken)
+        name = next(name for name in untaken if not proposers.named(name).exists())
         Activity.record(project, by, f"trained {name}")
         job = Job.enqueue(JobKind.TRAIN_MODEL, project=project, by=by)
         return cls.objects.create(project=project, name=name, job=job)

@@ -19,7 +19,7 @@ from annotator.annotations.models import Annotation
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
 from annotator.proposals.models import EXCERPTS, INSPECTION, Run, clip_part
-from annotator.proposals.transfers import Transfer
+from annotator.proposals.transfers import Transfer, to_carry
 from annotator.songs.models import ORIGINAL, Audio, AudioState, Song
 from annotator.songs.preparation import prepare
 
@@ -71,11 +71,11 @@ def transfer_annotation(job: Job, source: int) -> None:
     annotation, song = request.usable_source(), request.song
     assert annotation.song.audio is not None and song.audio is not None
     old, new = (essentials(audio.features()) for audio in (annotation.song.audio, song.audio))
-    truth = annotation.song.ground_truth
-    reading = annotation.reading(truth if truth and truth.annotation_id == annotation.pk else None)
+    revision = to_carry(annotation)
+    reading = annotation.reading(revision)
     result = transfer(reading.structure, old, new)
     with job.finishing({"match": round(result.match, 3)}):
-        request.store(song, result.reading(reading, annotation.song.name), result.summary())
+        request.store(song, revision, result.reading(reading, annotation.song.name), result.summary())
 
 
 def analyse_audio(job: Job, audio: int) -> None:
@@ -117,6 +117,13 @@ def prepare_audio(job: Job, audio: int) -> None:
         if current := song.first():
             Annotation.store(current, proposal)
             proposers.request(current.project, current.project.proposer, song)
+
+
+def request_proposals(job: Job) -> None:
+    """Queue the proposals that a large project lacks, by whichever proposer it has by now."""
+    assert job.project is not None
+    with job.finishing():
+        proposers.request(job.project, job.project.proposer, job.project.songs.all())
 
 
 def propose(job: Job, name: str) -> None:

@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.readings import Reading
 from analysis.wording import counted
 from annotator.accounts.models import User
-from annotator.annotations.models import Annotation, Kind
+from annotator.annotations.models import Annotation, Kind, Revision
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
 from annotator.projects.models import Activity
@@ -27,6 +27,7 @@ class Transfer(models.Model):
     proposal = models.OneToOneField(Annotation, models.CASCADE, null=True, related_name="transfer")
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     summary = models.JSONField(null=True, help_text="The match, the passages, and the times of doubtful boundaries.")
+    made_at = models.DateTimeField(null=True, help_text="Of the revision that was carried, which a repair keeps.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -67,13 +68,13 @@ class Transfer(models.Model):
         _check_source(source)
         return source
 
-    def store(self, song: Song, reading: Reading, summary: dict[str, object]) -> None:
+    def store(self, song: Song, carried: Revision, reading: Reading, summary: dict[str, object]) -> None:
         """Keep the proposal for `song`, which is known now to be the source's work. Call inside a transaction."""
         source = self.usable_source()
         proposal = Annotation.store(song, reading, message=f"Carried from {source.song.name}"[:200])
         Transfer.objects.filter(proposal=proposal).update(proposal=None)
-        self.proposal, self.summary = proposal, summary
-        self.save(update_fields=["proposal", "summary"])
+        self.proposal, self.summary, self.made_at = proposal, summary, carried.made_at
+        self.save(update_fields=["proposal", "summary", "made_at"])
         pair = list(Song.with_deleted.select_for_update(no_key=True).filter(pk__in=[source.song_id, song.pk]))
         work = next((one.work for one in pair if one.work), str(source.song))
         for one in pair:
@@ -81,8 +82,18 @@ class Transfer(models.Model):
                 one.describe(by=self.job.created_by if self.job else None, work=work)
 
 
+def to_carry(source: Annotation) -> Revision:
+    """The revision of `source` that is its song's ground truth, or else the submitted one."""
+    truth = source.song.ground_truth
+    revision = truth if truth and truth.annotation_id == source.pk else source.submitted
+    assert revision is not None
+    return revision
+
+
 def _check_source(source: Annotation) -> None:
     if source.kind == Kind.ALGORITHM or source.submitted_id is None or source.excluded or source.song.deleted_at:
         raise InputError("only a submitted annotation by a person, or a consensus, can be carried, and none excluded")
+    if Revision.objects.returned().filter(pk=to_carry(source).pk).exists():
+        raise InputError("a review has returned this annotation, so it cannot be carried until it is submitted again")
     if not source.song.playable:
         raise InputError(f"“{source.song}” has no audio to align with")

@@ -19,9 +19,10 @@ from analysis.release import Erratum
 from analysis.structure import MAX_NOTE
 from annotator import access
 from annotator.jobs.api import JobSerializer
-from annotator.releases.fields import survey
+from annotator.jobs.models import Job
 from annotator.releases.models import MAX_AUTHORS, MAX_VERSION, Release
 from annotator.releases.planning import Selection
+from annotator.releases.surveys import Survey
 from annotator.songs.names import MAX_TEXT
 from annotator.web.api import BINARY, IdField, ViewSet, validated
 from annotator.web.downloads import stored_file
@@ -168,14 +169,20 @@ class ReleaseViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
         release.confirm(by=self.request.user)
         return Response(ReleaseSerializer(release).data, status=202)
 
-    @extend_schema(parameters=[ProjectQuerySerializer], responses=FreeFieldSerializer(many=True))
+    @extend_schema(
+        parameters=[ProjectQuerySerializer], responses={200: FreeFieldSerializer(many=True), 202: JobSerializer}
+    )
     @action(detail=False, url_path="fields", url_name="fields", filter_backends=[], pagination_class=None)
     def free_fields(self, request: Request) -> Response:
-        """The metadata, attributes and notes that a release can hold if they are chosen, with some of their values."""
+        """The metadata, attributes and notes that a release can hold if they are chosen, with some of their values.
+
+        A large project gives its last list while a job renews it, or 202 and that job if it has none yet.
+        """
         slug = validated(ProjectQuerySerializer, request, query=True)["project"]
-        return Response(
-            FreeFieldSerializer(survey(access.project(request.user, slug, access.CURATORS)), many=True).data
-        )
+        survey = Survey.of(access.project(request.user, slug, access.CURATORS))
+        if isinstance(survey, Job):
+            return Response(JobSerializer(survey).data, status=202)
+        return Response(FreeFieldSerializer(survey.fields, many=True).data)
 
     @extend_schema(responses=BINARY)
     @action(detail=True, filter_backends=[])

@@ -12,9 +12,10 @@ from django.utils.html import format_html
 from analysis.release import LICENCES, SHARES
 from analysis.structure import MAX_NOTE
 from annotator.projects.models import Project
-from annotator.releases.fields import Field, survey
-from annotator.releases.models import MAX_AUTHORS, MAX_VERSION, default_split_field, last_fields, offered_split_fields
+from annotator.releases.fields import Field
+from annotator.releases.models import MAX_AUTHORS, MAX_VERSION, default_split_field, last_fields
 from annotator.releases.planning import Selection
+from annotator.releases.surveys import Survey
 from annotator.songs.names import MAX_TEXT
 from annotator.web.forms import IdsField
 
@@ -71,10 +72,10 @@ class ReleaseForm(forms.Form):
 
     licences = LICENCES
 
-    def __init__(self, project: Project, data: Any = None, **initial: Any) -> None:
-        super().__init__(data, initial=self.suggested(project) | initial)
-        supplied = [(name, f"As the field “{name}” gives them") for name in offered_split_fields(project)]
-        self._offer("released", [(field.key, _described(field)) for field in survey(project)])
+    def __init__(self, project: Project, survey: Survey, data: Any = None, **initial: Any) -> None:
+        super().__init__(data, initial=self.suggested(project, survey) | initial)
+        supplied = [(name, f"As the field “{name}” gives them") for name in survey.split_fields]
+        self._offer("released", [(field.key, _described(field)) for field in survey.fields])
         self._offer("split_field", supplied and [*supplied, ("", "Drawn by the shares below")])
 
     def _offer(self, name: str, choices: list[tuple[str, Any]]) -> None:
@@ -89,14 +90,14 @@ class ReleaseForm(forms.Form):
         return self.cleaned_data
 
     @staticmethod
-    def suggested(project: Project) -> dict[str, Any]:
+    def suggested(project: Project, survey: Survey) -> dict[str, Any]:
         """The last release's authors and terms, and the next version."""
         initial: dict[str, Any] = {"version": "1.0", "selection": Selection.SUBMITTED}
         shares = SHARES
         if last := project.releases.exclude(sha256="").values_list("about", flat=True).first():
             version, shares = re.sub(r"\d+(?=\D*$)", lambda n: str(int(n[0]) + 1), last["version"]), last["shares"]
             initial |= {"version": version, "authors": "\n".join(last["authors"]), "licence": last["licence"]}
-        initial |= {"split_field": default_split_field(project), "approved_as_truth": True}
+        initial |= {"split_field": default_split_field(project, survey.split_fields), "approved_as_truth": True}
         return initial | {"released": last_fields(project), "shares": "/".join(f"{share:g}" for share in shares)}
 
     def clean_authors(self) -> list[str]:

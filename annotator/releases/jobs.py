@@ -1,6 +1,8 @@
-"""Building a release, and importing one."""
+"""Planning and building a release, and importing one."""
 
 from __future__ import annotations
+
+from typing import Any
 
 from django.conf import settings
 
@@ -9,6 +11,21 @@ from annotator.jobs.models import Job
 from annotator.projects import webhooks
 from annotator.releases import importing
 from annotator.releases.models import Release
+from annotator.releases.surveys import Survey
+
+
+def survey_fields(job: Job) -> None:
+    assert job.project is not None
+    survey = Survey.take(job.project)
+    with job.finishing():
+        survey.save()
+
+
+def plan_release(job: Job, **wanted: Any) -> None:
+    release = Release.objects.get(job=job)
+    plan = release.planned(**wanted)
+    with job.finishing({"release": release.pk}):
+        release.fix(plan, by=job.created_by)
 
 
 def build_release(job: Job) -> None:

@@ -29,11 +29,13 @@ from analysis.works import work_of
 from annotator import room
 from annotator.accounts.models import User
 from annotator.annotations.models import Annotation
+from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
 from annotator.projects.models import Activity, Project
 from annotator.releases import planning
 from annotator.releases.fields import SEGMENT, checked, chosen_metadata, metadata_in, with_chosen
+from annotator.releases.surveys import Survey
 from annotator.songs.models import ORIGINAL, Audio
 
 #: The settings of a project that a release carries, besides its name, description and guidelines.
@@ -117,16 +119,16 @@ class Release(models.Model):
         fields: Collection[str] | None = None,
         split_field: str | None = None,
         approved_as_truth: bool = False,
+        wait: bool = False,
     ) -> Release:
-        """Fix what the release holds, now, and queue the building of its archive.
+        """Fix what the release holds, and queue the building of its archive.
+
+        In a large project a job fixes it, unless the caller can `wait`.
 
         `fields` are keys from `fields.survey`, by default those of the last release. `split_field` is the metadata
         that gives each song's split, or "" to draw them; by default it is `default_split_field`, unless shares or
         new splits are asked for. With `approved_as_truth`, a song's only approved annotation is its ground truth.
         """
-        fields = last_fields(project) if fields is None else checked(project, fields)
-        if split_field is None:
-            split_field = "" if shares or reshuffle else default_split_field(project)
         rules = {name: getattr(project, name) for name in ("levels", "vocabulary", *RULES)}
         rules["scheme"] = project.scheme.to_dict()
         today = timezone.localdate().isoformat()
@@ -140,10 +142,45 @@ class Release(models.Model):
             tuple(authors),
             *texts,
             **_draw(project, shares, reshuffle),
-            split_field=split_field,
+            split_field=split_field or "",
         )
+        wanted: dict[str, Any] = {
+            "selection": selection,
+            "proposals": proposals,
+            "songs": None if songs is None else list(songs),
+            "revisions": None if revisions is None else list(revisions),
+            "fields": None if fields is None else list(fields),
+            "usual_splits": split_field is None and not (shares or reshuffle),
+            "approved_as_truth": approved_as_truth,
+        }
+        release = cls(project=project, version=version, about=asdict(about), with_audio=with_audio)
+        plan = release.planned(**wanted) if wait or inline.few(project.songs.all(), "songs") else None
+        with transaction.atomic():
+            release._begin()
+            if plan is None:
+                release._enqueue(JobKind.PLAN_RELEASE, by, **wanted)
+            else:
+                release.fix(plan, by=by)
+        return release
+
+    def planned(
+        self,
+        *,
+        selection: str,
+        proposals: bool,
+        songs: Collection[int] | None,
+        revisions: Collection[int] | None,
+        fields: Collection[str] | None,
+        usual_splits: bool,
+        approved_as_truth: bool,
+    ) -> planning.Plan:
+        """The plan for what `freeze` was asked, from the project as it is now. Nothing is stored until `fix`."""
+        project = self.project
+        self.fields = last_fields(project) if fields is None else checked(project, fields)
+        if usual_splits:
+            self.about["split_field"] = default_split_field(project, split_fields(metadata_in(project)))
         names = project.releases.order_by("id").values_list("pseudonyms", flat=True)
-        pseudonyms = planning.Pseudonyms(pair for earlier in names for pair in earlier.items())
+        self.pseudonyms = planning.Pseudonyms(pair for earlier in names for pair in earlier.items())
         stand_ins = planning.sole_approved(project, songs) if approved_as_truth else {}
         chosen = planning.choose(
             project,
@@ -153,18 +190,20 @@ class Release(models.Model):
             revisions=revisions,
             stand_ins=list(stand_ins.values()),
         )
-        if not (plan := planning.plan(project, chosen, pseudonyms)):
+        if not (plan := planning.plan(project, chosen, self.pseudonyms)):
             raise InputError("there is nothing to release: no song has an annotation of the chosen kind")
         planning.stand_in_for_truth(plan, stand_ins)
-        _assign_splits(project, plan, about)
+        _assign_splits(project, plan, library.About.from_dict(self.about))
         for song in plan:
-            song["metadata"] = chosen_metadata(song["metadata"], fields)
-        with transaction.atomic():
-            release = cls._begin(project, about, pseudonyms=pseudonyms, with_audio=with_audio, fields=fields)
-            release._enqueue(JobKind.BUILD_RELEASE, by)
-            release.keep(plan)
-            Activity.record(project, by, f"froze the release {version}")
-        return release
+            song["metadata"] = chosen_metadata(song["metadata"], self.fields)
+        return plan
+
+    def fix(self, plan: planning.Plan, *, by: User | None) -> None:
+        """Store what `planned` gave, and queue the building of the archive. Call inside a transaction."""
+        self.save(update_fields=["about", "pseudonyms"])
+        self.keep(plan)
+        self._enqueue(JobKind.BUILD_RELEASE, by)
+        Activity.record(self.project, by, f"froze the release {self.version}")
 
     @classmethod
     def receive(cls, project: Project, file: File, *, by: User | None, preview: bool = False) -> Release:
@@ -182,7 +221,9 @@ class Release(models.Model):
         path = default_storage.save(_new_path(project), file)
         with transaction.atomic():
             details = {"path": path, "with_audio": bool(archive.recordings), "counts": {"songs": archive.song_count}}
-            release = cls._begin(project, archive.about, waiting=True, **details)
+            release = cls(project=project, version=archive.about.version, about=asdict(archive.about), **details)
+            release.waiting = True
+            release._begin()
             if not preview:
                 release.confirm(by=by)
         return release
@@ -206,19 +247,18 @@ class Release(models.Model):
         for release in cls.objects.filter(waiting=True, created_at__lt=timezone.now() - WAITS_FOR):
             release.discard()
 
-    @classmethod
-    def _begin(cls, project: Project, about: library.About, **details: Any) -> Release:
+    def _begin(self) -> None:
         """A version is used once. Only an attempt that failed, or was never confirmed, gives its name back."""
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        for earlier in project.releases.filter(version__iexact=about.version).defer("plan"):
+        Project.objects.select_for_update(no_key=True).get(pk=self.project_id)
+        for earlier in self.project.releases.filter(version__iexact=self.version).defer("plan"):
             if earlier.state not in ("failed", "waiting"):
                 raise InputError(f"there is already a release {earlier.version}; a release never changes")
             earlier.discard()
             earlier.delete()
-        return cls.objects.create(project=project, version=about.version, about=asdict(about), **details)
+        self.save()
 
-    def _enqueue(self, kind: JobKind, by: User | None) -> None:
-        self.job = Job.enqueue(kind, project=self.project, by=by)
+    def _enqueue(self, kind: JobKind, by: User | None, **arguments: Any) -> None:
+        self.job = Job.enqueue(kind, project=self.project, by=by, **arguments)
         self.save(update_fields=["job"])
 
     def keep(self, plan: planning.Plan) -> None:
@@ -270,6 +310,7 @@ class Release(models.Model):
     @classmethod
     def note_withdrawal(cls, project: Project, person: str) -> None:
         """An archive never changes, so tell the owners which ones hold the work of someone who has withdrawn."""
+        Survey.forget(project.pk)
         for release in project.releases.filter(withdrawn=False).exclude(sha256=""):
             if held := sum(one["annotator"] == person for song in release.plan for one in song["readings"]):
                 release.counts["withdrawn_readings"] = release.counts.get("withdrawn_readings", 0) + held
@@ -311,13 +352,8 @@ def last_fields(project: Project) -> list[str]:
     return sorted({f"{SEGMENT}.{attribute.name}" for level in project.scheme for attribute in level.attributes})
 
 
-def offered_split_fields(project: Project) -> list[str]:
-    return split_fields(metadata_in(project))
-
-
-def default_split_field(project: Project) -> str:
-    """The last release's choice, or else a field that is called "split" and names splits, or else none."""
-    offered = offered_split_fields(project)
+def default_split_field(project: Project, offered: Collection[str]) -> str:
+    """Of the fields `offered`, which name splits: the last release's choice, or else one called "split", or none."""
     last = project.releases.exclude(sha256="").values_list("about", flat=True).first() or {}
     if last.get("split_field") in offered:
         return last["split_field"]

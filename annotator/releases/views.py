@@ -10,9 +10,11 @@ from analysis.errors import InputError
 from annotator import access
 from annotator.accounts.models import User
 from annotator.curation.views import song_list
+from annotator.jobs.models import Job
 from annotator.projects.models import Project
 from annotator.releases.forms import ReleaseForm
 from annotator.releases.models import Release
+from annotator.releases.surveys import Survey
 from annotator.web.views import Request, page_of, posted
 
 
@@ -25,14 +27,29 @@ def releases(request: Request, slug: str) -> HttpResponse:
 
 def new_release(request: Request, slug: str) -> HttpResponse:
     project = access.project(request.user, slug, access.CURATORS)
-    form = ReleaseForm(project, posted(request))
+    survey = _survey_for_post(project) if request.method == "POST" else Survey.of(project)
+    if isinstance(survey, Job):
+        return render(request, "releases/release_new.html", {"project": project, "job": survey})
+    form = ReleaseForm(project, survey, posted(request))
     if form.is_valid():
         try:
             return redirect(Release.freeze(project, by=request.user, **form.cleaned_data))
         except InputError as error:
             form.add_error(None, str(error)[:1].upper() + str(error)[1:])
     chosen = len(form.cleaned_data.get("songs") or ()) if form.is_bound else 0
-    return render(request, "releases/release_new.html", {"project": project, "form": form, "chosen": chosen})
+    return _form_page(request, survey, form, chosen)
+
+
+def _survey_for_post(project: Project) -> Survey:
+    """A page that waits for the job would lose what was sent."""
+    if isinstance(survey := Survey.of(project), Job):
+        raise InputError("the fields that a release could hold are being listed; try again in a moment")
+    return survey
+
+
+def _form_page(request: Request, survey: Survey, form: ReleaseForm, chosen: int) -> HttpResponse:
+    context = {"project": survey.project, "survey": survey, "form": form, "chosen": chosen}
+    return render(request, "releases/release_new.html", context)
 
 
 @require_POST
@@ -87,5 +104,5 @@ def bulk_action(request: Request, slug: str) -> HttpResponse:
     project, songs, _ = song_list.bulk_choice(request, slug)
     if not (ids := list(songs.values_list("pk", flat=True))):
         raise InputError("no song is selected")
-    form = ReleaseForm(project, songs=ids)
-    return render(request, "releases/release_new.html", {"project": project, "form": form, "chosen": len(ids)})
+    survey = _survey_for_post(project)
+    return _form_page(request, survey, ReleaseForm(project, survey, songs=ids), len(ids))

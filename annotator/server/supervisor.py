@@ -16,15 +16,17 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from queue import Empty, SimpleQueue
 from subprocess import PIPE, Popen, TimeoutExpired
 
 from django.conf import settings
 from django.db import Error, connection
+from django.utils import timezone
 
 from analysis.structure import clock
 from annotator.jobs import runner
-from annotator.jobs.models import Job, JobState, Superseded
+from annotator.jobs.models import LEASE, Job, JobState, Superseded, worker_name
 from annotator.server.worker import repeat
 
 TICK_SECONDS = 3
@@ -36,15 +38,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Attempt:
-    """What a worker has said that it is doing."""
+    """What a worker is doing."""
 
     pk: int
     number: int
     limit: float
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=time.monotonic, compare=False)
     #: It was cancelled, deleted or given to another worker, and has one more tick in which to stop by itself.
-    unwanted: bool = False
-    given_up: bool = False
+    unwanted: bool = field(default=False, compare=False)
+    given_up: bool = field(default=False, compare=False)
 
     @property
     def overdue(self) -> bool:
@@ -102,13 +104,15 @@ class Supervisor(threading.Thread):
 
     def _follow(self, child: Popen[str]) -> None:
         current: Attempt | None = None
+        born = timezone.now()
         for line in _lines(child):
             if self.stopping.is_set():
                 self._kill()
             if line is not None:
-                self._leave(current)
-                current = _attempt(line)
-            elif current:
+                if (reported := _attempt(line)) != current:
+                    self._leave(current)
+                    current = reported
+            elif current := current or _unreported(child.pid, born):
                 self._watch(current)
             self._settle()
         self._leave(current)
@@ -154,6 +158,18 @@ def _attempt(line: str) -> Attempt | None:
         return None
     pk, number, kind = line.split()
     return Attempt(int(pk), int(number), runner.time_limit(kind))
+
+
+def _unreported(pid: int, born: datetime) -> Attempt | None:
+    """The job that a worker has claimed without saying so, as one that froze in between has.
+
+    A lease from before the worker was `born` is that of an earlier process with the same number.
+    """
+    with _database():
+        claimed = Job.objects.filter(state=JobState.RUNNING, worker=worker_name(pid), lease_until__gte=born + LEASE)
+        if job := claimed.first():
+            return Attempt(job.pk, job.attempt, runner.time_limit(job.kind))
+    return None
 
 
 def _lines(child: Popen[str]) -> Iterator[str | None]:

@@ -24,7 +24,7 @@ from annotator.accounts.models import User
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Activity, Project
-from annotator.songs.names import MAX_TEXT, one_line, song_like
+from annotator.songs.names import MAX_TEXT, may_spell, one_line, song_like
 
 if TYPE_CHECKING:
     from analysis.audio.features import Features
@@ -232,7 +232,7 @@ class Song(models.Model):
         if not (key := work_key(self.work)):
             return []
         candidates = self.project.songs.filter(
-            models.Q(metadata__icontains=f'"{WORK}"') | models.Q(name__endswith=JSD_ENDING)
+            models.Q(searchable__contains=f'"{WORK.upper()}"') | models.Q(name__endswith=JSD_ENDING), may_spell(key)
         )
         rows = candidates.exclude(pk=self.pk).values_list("pk", "name", "metadata")
         same = [pk for pk, name, metadata in rows if work_key(work_of(name, metadata)) == key]

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from analysis.formats.grouping import aliases, loose
 from analysis.formats.safe import safe_name, unique_name
@@ -24,9 +25,19 @@ def one_line(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:MAX_TEXT]
 
 
+def may_spell(key: str) -> Q:
+    """Holds for each song with a text that is `key` but for case, accents and punctuation, and for some others.
+
+    It spares Python most songs. What a text outside ASCII folds to is not for the database to judge.
+    """
+    letters = "[^A-Z0-9]*".join(re.findall("[A-Z0-9]", key.upper()))
+    plainly = Q(searchable__regex=letters) if key.isascii() else Q()
+    return plainly | Q(searchable__regex=r"[^ -~]|\\")
+
+
 def song_like(songs: QuerySet[Song], name: str) -> Song | None:
     """The one song whose name, or whose annotation's audio file, is `name` but for letter case and punctuation."""
-    present = dict(songs.values_list("name", "metadata__audio"))
+    present = dict(songs.filter(may_spell(loose(name))).values_list("name", "metadata__audio"))
     return songs.filter(name=names_in_project([SongReadings(name)], present)[name]).first()
 
 

@@ -5,7 +5,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -45,9 +44,7 @@ def test_a_frozen_decoder_is_stopped_at_the_time_limit_and_holds_up_no_other_que
     lab.serve("--no-worker")
     bad, good = upload_a_trap(lab, owner, 1), upload(owner, 2).json()["id"]
     lab.start("worker", "--queue", "uploads", "--queue", "scores")
-    worker = busy_worker(lab)
-    time.sleep(2)  # The claim shows just before the worker tells its supervisor, and the decoder starts after both.
-    os.kill(worker, signal.SIGSTOP)  # None of its threads runs, as when a library loops holding the GIL.
+    os.kill(busy_worker(lab), signal.SIGSTOP)  # None of its threads runs, as when a library loops holding the GIL.
 
     annotator = Annotator(lab, people["annotators"][0])
     assert (annotator.save().status, annotator.submit().status) == (201, 200)

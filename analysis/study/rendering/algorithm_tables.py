@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+import numpy as np
 
 from analysis.metrics import Protocol
 from analysis.study.columns import Column
@@ -57,19 +59,21 @@ def by_annotator(board: Leaderboard, level: str, by: Column, protocol: Protocol,
 def hardest_first(board: Leaderboard, column: Column) -> list[int]:
     """The places of the board's songs, by the algorithms' mean on the headline measure `column`."""
     scores = [column.of(entry["per_song"]) for entry in board["entries"] if "per_song" in entry]
-    songs = ([value for value in song if value is not None] for song in zip(*filter(None, scores), strict=True))
-    means = [sum(song) / len(song) if song else 2 for song in songs]
-    return sorted(range(len(means)), key=means.__getitem__)
+    table = np.array([list(own) for own in scores if own], float, ndmin=2)
+    counts = np.isfinite(table).sum(0)
+    means = np.where(counts, np.nansum(table, 0) / np.maximum(counts, 1), 2)
+    return np.argsort(means, kind="stable").tolist()
 
 
-def by_song(report: Report, board: Leaderboard, column: Column, places: Iterable[int]) -> Table:
+def by_song(report: Report, board: Leaderboard, column: Column, places: Sequence[int]) -> Table:
     """The songs at `places`, with each algorithm's score on the headline measure `column`."""
     entries = ranked(board, column)
     ids = {song["name"]: song["id"] for song in report.get("song_ids", ())}
+    columns = [list(column.of(entry["per_song"])) for entry in entries] if places else []
     rows = []
     for place in places:
         name, title = board["song_names"][place]
-        scores = (Cell(number(column.of(entry["per_song"])[place])) for entry in entries)
+        scores = (Cell(number(own[place])) for own in columns)
         rows.append([Cell(title or name, name if title not in ("", name) else "", song=ids[name]), *scores])
     title = column.title(protocol_of(report))
     note = f"{title}: each algorithm’s mean over the song’s annotators, lowest first."

@@ -1,6 +1,7 @@
 """A project's live report and leaderboard, saved reports, and uploaded output of algorithms."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import django_filters
@@ -26,6 +27,7 @@ from analysis.study.schema import Report as StudyReport
 from annotator import access
 from annotator.agreement.api.songs import LiveSerializer, TolerancesField
 from annotator.agreement.models.outputs import MAX_ALGORITHM_NAME, OutputUpload
+from annotator.agreement.models.parts import LongList
 from annotator.agreement.models.reports import MAX_REPORT_NAME, Report
 from annotator.agreement.selections import MAX_SEED, Settings
 from annotator.jobs.api import JobSerializer
@@ -83,13 +85,16 @@ def _send(
     report.refresh()
     if report.finished_at is None or (file == score_sheet.NAME and not report.current):
         return Response(ReportSerializer(report).data, status=202)
-    result = report.result
     if file:
+        result = report.result
         headers = {"Content-Disposition": content_disposition_header(True, f"{report.project.slug}-{file}")}
         return HttpResponse(*_file(report, result, file, Focus.on(result, by, measure)), headers=headers)
-    whole = dict(result)
-    body = {key: whole[key] for key in keys or whole} | {"current": report.current, "computed_at": report.finished_at}
-    return HttpResponse(orjson.dumps(body), "application/json")
+    return HttpResponse(report.read(partial(_json, report, keys)), "application/json")
+
+
+def _json(report: Report, keys: tuple[str, ...], result: Any) -> bytes:
+    body = {key: result[key] for key in keys or result} | {"current": report.current, "computed_at": report.finished_at}
+    return orjson.dumps(body, default=LongList.json)
 
 
 def _file(report: Report, result: StudyReport, name: str, focus: Focus) -> tuple[bytes, str]:
@@ -133,7 +138,7 @@ class ReportViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
 
     @extend_schema(request=NewReportSerializer, responses={201: ReportSerializer})
     def create(self, request: Request) -> Response:
-        """Freeze the revisions that count now. The result is ready once `finished_at` is set."""
+        """Freeze the revisions that count; in a large project a job does. It is ready once it has `finished_at`."""
         fields = validated(NewReportSerializer, request)
         project, name = access.project(request.user, fields.pop("project"), access.CURATORS), fields.pop("name")
         report = Report.objects.freeze(project, name, Settings.from_dict(fields), by=self.request.user)

@@ -74,7 +74,7 @@ class OutputUpload(models.Model):
         return record
 
     def run_if_small(self) -> None:
-        inline.run_if_small(self.job, self.unpacked, "uploaded bytes")
+        inline.run_upload_if_small(self.job, self.unpacked)
 
     @property
     def problems(self) -> list[str]:

@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import cached_property
 from hashlib import blake2b
 from math import inf
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 from django.db import models, transaction
@@ -22,6 +22,7 @@ from analysis.study import score_sheet
 from analysis.study.report import without
 from analysis.study.schema import Report as StudyReport
 from annotator.accounts.models import User
+from annotator.agreement.models import parts
 from annotator.agreement.models.outputs import failures
 from annotator.agreement.models.scores import Score, SongScore
 from annotator.agreement.selections import BATCH, Chosen, Selection, Settings
@@ -39,6 +40,7 @@ PREVIEW = 50
 #: A report whose job failed is tried again after this long.
 RETRY = timedelta(minutes=1)
 
+T = TypeVar("T")
 Batches = Sequence[Sequence[Chosen]]
 
 
@@ -69,21 +71,17 @@ class ReportQuerySet(models.QuerySet["Report"]):
             rows.exclude(models.Q(*((f"{field}__contains", key) for key in keys), _connector=models.Q.OR)).delete()
 
     def freeze(self, project: Project, name: str, settings: Settings, *, by: User) -> Report:
-        """Save a report on the revisions that count now."""
+        """Save a report on the revisions that count now or, in a large project, when its job begins."""
         settings = settings.checked(project)
-        selection = Selection.now(project, settings)
         if not (name := one_line(name)):
             raise InputError("a saved report needs a name")
-        if not any(len(song.revisions) > 1 for song in selection.songs):
+        selection = Selection.now(project, settings) if inline.few(project.songs.all(), "songs") else None
+        if selection and not any(len(song.revisions) > 1 for song in selection.songs):
             raise InputError("there is nothing to report yet: no song has two annotations that count")
-        fields = {
-            "key": settings.key,
-            "options": settings.to_dict(),
-            "frozen": orjson.dumps(selection.to_dict(), default=list),
-        }
+        fields = {"key": settings.key, "options": settings.to_dict(), "frozen": selection and _frozen(selection)}
         report = self.create(project=project, name=name, created_by=by, **fields)
         Activity.record(project, by, f"saved the report '{name}'")
-        if len(selection.unscored()) > PREVIEW:
+        if selection is None or len(selection.unscored()) > PREVIEW:
             report.enqueue()
         report.refresh()
         return report
@@ -99,12 +97,19 @@ class ReportQuerySet(models.QuerySet["Report"]):
             song__in=Song.with_deleted.filter(project=project, annotations__name=annotator)
         ).delete()
         self.filter(project=project, name="").update(data=None, state="", finished_at=None)
-        for report in self.saved().filter(project=project).iterator(1):
+        parts.ReportPart.objects.filter(report__project=project, report__name="").delete()
+        for report in self.saved().filter(project=project, frozen__isnull=False).iterator(1):
             frozen = orjson.loads(report.frozen or b"")
             frozen["songs"] = [[*song, [n for n in failed if n not in algorithms]] for *song, failed in frozen["songs"]]
-            data = report.data and orjson.dumps(without(report.result, annotator, algorithms))
             sheet = report.sheet and zlib.compress(score_sheet.without_rows(report.scores(), {annotator, *algorithms}))
-            self.filter(pk=report.pk).update(frozen=orjson.dumps(frozen), data=data, sheet=sheet)
+            row = self.filter(pk=report.pk)
+            row.update(frozen=orjson.dumps(frozen), sheet=sheet)
+            if report.data:
+                report._store(row, without(report.result, annotator, algorithms))
+
+
+def _frozen(selection: Selection) -> bytes:
+    return orjson.dumps(selection.to_dict(), default=list)
 
 
 class Report(models.Model):
@@ -114,7 +119,7 @@ class Report(models.Model):
     options = models.JSONField(help_text="The protocol, the seed, and whether exposed work is included.")
     frozen = models.BinaryField(null=True, help_text="A saved report's songs and revisions, as JSON.")
     state = models.CharField(max_length=32, blank=True, help_text="The project's state when a live report was made.")
-    data = models.BinaryField(null=True, help_text="The result, as JSON.")
+    data = models.BinaryField(null=True, help_text="The result, as JSON, but for what is in its `parts`.")
     sheet = models.BinaryField(null=True, help_text="A saved report's scores.csv, compressed.")
     progress = models.FloatField(default=0, help_text="The share of the songs that is scored.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -143,8 +148,19 @@ class Report(models.Model):
 
     @property
     def result(self) -> StudyReport:
-        assert self.data is not None
-        return orjson.loads(self.data)
+        return self.read(lambda result: result, lazily=False)
+
+    def read(self, use: Callable[[StudyReport], T], *, lazily: bool = True) -> T:
+        """What `use` makes of the result. `lazily`, its long lists are read only as far as `use` looks into them."""
+        while self.data is not None:
+            try:
+                return use(parts.joined(self.pk, self.data, lazily=lazily))
+            except parts.Replaced:
+                before = bytes(self.data)
+                self.refresh_from_db(fields=["data", "state", "finished_at"])
+                if self.data == before:
+                    raise
+        raise InputError("the report is being worked out again; try again in a moment")
 
     def scores(self) -> bytes:
         """`scores.csv`, for a report that is `current`."""
@@ -168,8 +184,13 @@ class Report(models.Model):
         return blake2b(repr((songs, activity, failures(self.project))).encode(), digest_size=16).hexdigest()
 
     def selection(self) -> Selection:
-        if self.frozen is None:
+        if not self.name:
             return Selection.now(self.project, self.settings)
+        if self.frozen is None:
+            row = Report.objects.filter(pk=self.pk)
+            now = _frozen(Selection.now(self.project, self.settings))
+            row.filter(frozen=None).update(frozen=now)
+            self.frozen = row.values_list("frozen", flat=True).first() or now
         frozen, kept = (
             orjson.loads(self.frozen),
             set(Song.with_deleted.filter(project=self.project).values_list("pk", flat=True)),
@@ -183,7 +204,7 @@ class Report(models.Model):
             return
         if self.error and self.job and self.job.finished_at and self.job.finished_at > timezone.now() - RETRY:
             return
-        if not (inline.fits(self.project.songs.count(), "songs in a report") and self.compute(inline.PATIENCE)):
+        if not (inline.few(self.project.songs.all(), "songs") and self.compute(inline.PATIENCE)):
             self.enqueue()
 
     @transaction.atomic
@@ -208,9 +229,7 @@ class Report(models.Model):
         if (result := selection.report()) is None:
             return False
         sheet = zlib.compress(selection.score_sheet(), 1) if self.name else None
-        self._write(
-            data=orjson.dumps(result), sheet=sheet, state=state, progress=1, job=None, finished_at=timezone.now()
-        )
+        self._store(self._writable, result, sheet=sheet, state=state, progress=1, job=None, finished_at=timezone.now())
         if not self.project.reports.saved().filter(finished_at=None).exists() and not self.name:
             selection.drop_superseded()
         return True
@@ -218,12 +237,25 @@ class Report(models.Model):
     def _preview(self, selection: Selection, scored: int) -> None:
         """Give a live report that has nothing to show yet a first result, on a sample of the songs."""
         if scored >= PREVIEW and (empty := Report.objects.filter(pk=self.pk, name="", data=None)).exists():
-            self.data = orjson.dumps(selection.report(preview=True))
-            empty.update(data=self.data)
+            self._store(empty, selection.report(preview=True))
+
+    @property
+    def _writable(self) -> ReportQuerySet:
+        """Its row, unless it has been deleted meanwhile or is a saved report that is finished."""
+        return Report.objects.filter(models.Q(name="") | models.Q(finished_at=None), pk=self.pk)
 
     def _write(self, **fields: Any) -> None:
-        """Does nothing to a report that has been deleted meanwhile, or to a saved one that is finished."""
-        Report.objects.filter(models.Q(name="") | models.Q(finished_at=None), pk=self.pk).update(**fields)
+        self._writable.update(**fields)
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+    def _store(self, row: ReportQuerySet, result: StudyReport | None, **fields: Any) -> None:
+        """Give it `result` and `fields`, if `row` still finds it."""
+        self.data, long = parts.divided(self.pk, result)
+        with transaction.atomic():
+            if row.update(data=self.data, **fields):
+                self.parts.all().delete()
+                parts.ReportPart.objects.bulk_create(long, batch_size=50)
         for name, value in fields.items():
             setattr(self, name, value)
 

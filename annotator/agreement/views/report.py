@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -67,8 +68,9 @@ def saved(request: Request, slug: str, pk: int) -> HttpResponse:
 
 def _page(request: Request, member: Membership, report: Report) -> HttpResponse:
     view = name if (name := request.GET.get("view")) in VIEWS else "overview"
+    results = partial(_results, request, member, view=view)
     if "plot" in request.GET:
-        return _plot(request, _results(request, member, report.result, view).get("plots", {}) if report.data else {})
+        return _plot(request, report.read(results).get("plots", {}) if report.data else {})
     report.refresh()
     context = {"project": member.project, "report": report, "view": view, "outputs": DOWNLOADS}
     context |= {
@@ -81,7 +83,7 @@ def _page(request: Request, member: Membership, report: Report) -> HttpResponse:
         songs = song_widget(member.project, "As the files are named", {"id": "output-song"})
         context["song_choice"] = songs.render("song", "")
     if report.data is not None:
-        context |= _results(request, member, report.result, view)
+        context |= report.read(results)
     return render(request, "agreement/agreement.html", context)
 
 
@@ -209,11 +211,14 @@ def _outputs(result: StudyReport, choices: Choices) -> list[Block]:
     protocol, boards, column = tables.protocol_of(result), _boards(result, choices), choices.column
     listed = {one["name"] for board in boards for entry in board["entries"] for one in entry.get("annotators", ())}
     names = _shown_names(choices, sorted(listed))
-    songs = [(n, place) for n, board in enumerate(boards) for place in algorithm_tables.hardest_first(board, column)]
-    choices.context["page"] = page = page_of(choices.request, songs)
+    orders = [algorithm_tables.hardest_first(board, column) for board in boards]
+    choices.context["page"] = page = page_of(choices.request, range(sum(map(len, orders))))
     blocks: list[Block] = [algorithm_tables.by_annotator(one, choices.level, column, protocol, names) for one in boards]
-    for number, board in enumerate(boards):
-        blocks.append(algorithm_tables.by_song(result, board, column, [place for n, place in page if n == number]))
+    before = 0
+    for board, order in zip(boards, orders, strict=True):
+        places = [order[row - before] for row in page if 0 <= row - before < len(order)]
+        blocks.append(algorithm_tables.by_song(result, board, column, places))
+        before += len(order)
     return blocks
 
 

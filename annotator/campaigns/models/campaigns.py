@@ -14,10 +14,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.errors import InputError
+from annotator import rows
 from annotator.accounts.models import User
 from annotator.annotations import proposers
 from annotator.annotations.models import Annotation, AnnotationQuerySet, Kind
 from annotator.campaigns.models.terms import FACTORS, PROPOSERS, Terms
+from annotator.jobs import inline
+from annotator.jobs.kinds import JobKind
+from annotator.jobs.models import Job
 from annotator.projects.models import Activity, Membership, Project
 from annotator.reviews.models import RETURNED
 from annotator.songs.models import AudioState, Song
@@ -124,6 +128,13 @@ class Campaign(Terms):
         self._request_proposals()
 
     def _request_proposals(self) -> None:
+        if inline.few(self.project.songs.all(), "songs"):
+            self.queue_proposals()
+        elif self.proposers:
+            Job.enqueue(JobKind.REQUEST_CAMPAIGN_PROPOSALS, project=self.project, once=True, campaign=self.pk)
+
+    def queue_proposals(self) -> None:
+        """Queue the proposals that the campaign's songs lack."""
         songs = self.project.songs.filter(pk__in=self.entries.exclude(use=Use.UNUSED).values("song"))
         for name in self.proposers:
             proposers.request(self.project, name, songs)
@@ -136,10 +147,8 @@ class Campaign(Terms):
             # Only a song that a member has annotated can have anything to count yet.
             begun = Exists(Annotation.objects.filter(song=OuterRef("pk"), author__isnull=False))
             seen = Case(When(begun, then=-1), default="readings_version", output_field=models.IntegerField())
-            CampaignEntry.objects.bulk_create(
-                CampaignEntry(campaign=self, song_id=song, seen_version=version)
-                for song, version in self.project.songs.order_by("pk").values_list("pk", seen)
-            )
+            songs = self.project.songs.order_by("pk").values_list("pk", seen)
+            rows.insert_selected(CampaignEntry(campaign=self), ["song", "seen_version"], songs)
             self._request_proposals()
         if not self.for_team:
             self.links.create()

@@ -108,9 +108,12 @@ class SongLabels(models.Model):
         """The `songs` that use `label`: a label or a class, or `level:label`, or `attribute:value`."""
         cls.renew(songs)
         name, colon, value = label.partition(":")
-        terms = {normalise(label), *([f"{_field(name)}:{normalise(value)}"] if colon else [])}
-        places = (GreaterThan(StrIndex("used__labels", models.Value(f"\n{term}\n")), 0) for term in terms)
-        return songs.filter(models.Q(*places, _connector=models.Q.OR))
+        return _with_any({normalise(label), *([f"{_field(name)}:{normalise(value)}"] if colon else [])}, songs)
+
+    @staticmethod
+    def last_using(labels: Sequence[str], songs: models.QuerySet[Song]) -> models.QuerySet[Song]:
+        """The `songs` that used one of `labels` when they were last indexed."""
+        return _with_any(set(map(normalise, labels)), songs)
 
     @classmethod
     def renew(cls, songs: models.QuerySet[Song]) -> None:
@@ -134,6 +137,11 @@ class SongLabels(models.Model):
         SongLabels.objects.bulk_create(
             rows, update_conflicts=True, update_fields=["version", "labels"], unique_fields=["song"]
         )
+
+
+def _with_any(terms: set[str], songs: models.QuerySet[Song]) -> models.QuerySet[Song]:
+    places = [GreaterThan(StrIndex("used__labels", models.Value(f"\n{term}\n")), 0) for term in terms]
+    return songs.filter(models.Q(*places, _connector=models.Q.OR)) if places else songs.none()
 
 
 def _indexed(annotations: AnnotationQuerySet) -> AnnotationQuerySet:

@@ -68,9 +68,9 @@ def song_list(request: Request, slug: str) -> HttpResponse:
 
 
 def _merging(request: Request, project: Project) -> Job | None:
-    """A bulk consensus that is being built or, once, the finished one that this visitor asked for."""
+    """A bulk action that is under way or, once, the finished one that this visitor asked for."""
     key = MERGING.format(project.pk)
-    jobs = access.jobs(request.user).filter(project=project, kind=JobKind.MERGE_SONGS)
+    jobs = access.jobs(request.user).filter(project=project, kind__in=[JobKind.MERGE_SONGS, JobKind.CHANGE_SONGS])
     job = jobs.filter(Q(finished_at=None) | Q(pk=request.session.get(key))).first()
     if job and job.finished:
         del request.session[key]
@@ -88,7 +88,7 @@ def bulk_choice(request: Request, slug: str) -> tuple[Project, SongQuerySet, dic
 
 def bulk_action(request: Request, slug: str) -> HttpResponse:
     project, songs, fields = bulk_choice(request, slug)
-    outcome = bulk.perform(
+    outcome = bulk.start(
         fields["action"], project, songs, by=request.user, field=fields["field"], value=fields["value"]
     )
     if outcome.job:

@@ -10,8 +10,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.errors import InputError
 from analysis.lint import CHECKS
 from analysis.lint.repairs import REPAIRS
+from analysis.wording import counted
 from annotator import access
 from annotator.imports.models.findings import findings_of, quoted
 from annotator.imports.models.repairs import Repair, previewed
@@ -19,6 +21,7 @@ from annotator.jobs.api import JobSerializer
 from annotator.jobs.models import Job
 from annotator.songs.names import MAX_TEXT
 from annotator.web.api import IdField, StructureField, ViewSet, validated
+from annotator.web.paging import total
 
 EXAMPLES = 20
 
@@ -76,7 +79,11 @@ class NewRepairSerializer(serializers.Serializer):
     )
     level = serializers.CharField(default="", allow_blank=True, help_text="relabel: by default every level.")
     seconds = serializers.FloatField(required=False, help_text="shift: negative for earlier.")
-    beats = serializers.BooleanField(default=False, help_text="shift: move own beats and imported chords too.")
+    beats = serializers.BooleanField(
+        default=None,
+        allow_null=True,
+        help_text="shift: move own beats and imported chords too. Needed if there are any.",
+    )
     song = IdField(required=False, help_text="By default every song.")
     annotator = serializers.CharField(
         default="", allow_blank=True, max_length=MAX_TEXT, help_text="By default everyone."
@@ -90,11 +97,12 @@ class ExampleSerializer(serializers.Serializer):
 
 
 class RepairPreviewSerializer(serializers.Serializer):
-    total = serializers.IntegerField(help_text="The annotations that the repair covers.")
+    total = serializers.IntegerField(help_text="The annotations that the repair covers. A large number is an estimate.")
     checked = serializers.IntegerField(help_text="How many of them the preview tried. A large project has more.")
     changed = serializers.IntegerField(help_text="Of those checked.")
     examples = ExampleSerializer(many=True, help_text=f"The first {EXAMPLES}.")
     refused = serializers.ListField(child=serializers.CharField())
+    songs_with_beats_left = serializers.IntegerField(help_text="Whose own beats or chords a shift would not move.")
 
 
 class RepairFilter(django_filters.FilterSet):
@@ -111,8 +119,7 @@ class RepairViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
         found = Repair.objects.filter(project__in=access.projects(self.request.user, access.CURATORS))
         return found.select_related("project", "song", "job")
 
-    def _proposed(self) -> Repair:
-        fields = validated(NewRepairSerializer, self.request)
+    def _proposed(self, **fields: Any) -> Repair:
         project = access.project(self.request.user, fields.pop("project"), access.CURATORS)
         song = access.song(self.request.user, fields.pop("song")) if "song" in fields else None
         return Repair.proposed(project, song=song, **fields)
@@ -123,7 +130,13 @@ class RepairViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
 
     @extend_schema(request=NewRepairSerializer, responses={202: RepairSerializer})
     def create(self, request: Request) -> Response:
-        repair = self._proposed()
+        fields = validated(NewRepairSerializer, request)
+        repair = self._proposed(**fields)
+        if fields["beats"] is None and (songs := repair.songs_with_beats_left()):
+            raise InputError(
+                f"the shift covers {counted(songs, 'song')} with own beats or imported chords; "
+                "give `beats` as true to move those too, or as false to leave them"
+            )
         repair.start(by=self.request.user)
         return self._answer(repair)
 
@@ -131,10 +144,12 @@ class RepairViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
         """What a repair would change. Nothing is stored."""
-        preview = self._proposed().preview(examples=EXAMPLES)
+        repair = self._proposed(**validated(NewRepairSerializer, request))
+        preview = repair.preview(examples=EXAMPLES)
         access.expose(request.user, [annotation for annotation, _ in preview.examples])
         examples = [{"annotation": a.pk, "before": previewed(a), "after": s} for a, s in preview.examples]
-        result = vars(preview) | {"examples": examples}
+        result = vars(preview) | {"examples": examples, "songs_with_beats_left": repair.songs_with_beats_left()}
+        result["total"] = preview.checked if preview.whole else total(repair.targets()).number
         return Response(RepairPreviewSerializer(result).data)
 
     @extend_schema(request=None, responses={202: RepairSerializer})

@@ -119,7 +119,7 @@ def findings_of(project: Project) -> Findings | Job:
     """The project's findings or, if they are out of date and it is large, the job that is renewing them."""
     if current := Findings.current(project):
         return current
-    if inline.fits(Annotation.objects.people_of(project).count(), "annotations to lint"):
+    if inline.few(Annotation.objects.people_of(project), "annotations to lint"):
         return Findings.renew(project)
     running = project.jobs.unfinished().filter(kind=JobKind.CHECK_HEALTH).first()
     return running or Job.enqueue(JobKind.CHECK_HEALTH, project=project, once=True)

@@ -212,7 +212,7 @@ class Import(models.Model):
         return {UNLISTED: songs} if songs else {}
 
     def run_if_small(self) -> None:
-        if inline.run_if_small(self.job, self.unpacked, "uploaded bytes"):
+        if inline.run_upload_if_small(self.job, self.unpacked):
             self.refresh_from_db()
 
     def _enqueue(self, kind: JobKind, by: User) -> None:

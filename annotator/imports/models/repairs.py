@@ -20,7 +20,9 @@ from annotator.annotations.carrying import carry
 from annotator.annotations.models import Annotation, AnnotationQuerySet, Kind, Revision
 from annotator.annotations.recordings import Recordings
 from annotator.curation.models.consensus import Consensus
+from annotator.curation.models.outlines import SongLabels
 from annotator.imports.models import shifts
+from annotator.imports.models.findings import StoredFinding
 from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
@@ -31,19 +33,17 @@ from annotator.songs.names import MAX_TEXT
 
 #: Songs repaired in one transaction, so that people's autosaves never wait long.
 BATCH = 10
-#: A preview is made within a request, so it stops after this many annotations once it has a change to show.
-PREVIEWED = 2500
-#: And after this many without one.
-SEARCHED = 20_000
+#: A preview is made within a request. Of more annotations than the first number, it tries the second.
+PREVIEWED, SAMPLED = 2500, 100
 
 Refusals = list[tuple[Annotation, str]]
 
 
 @dataclass(frozen=True)
 class Preview:
-    """Of the first `checked` of `total` annotations: how many a repair would change, a few, and those it cannot."""
+    """Of `checked` annotations, which may be the `whole` of them: how many would change, a few, and those that cannot."""
 
-    total: int
+    whole: bool
     checked: int
     changed: int
     examples: list[tuple[Annotation, Structure]]
@@ -97,15 +97,23 @@ class Repair(models.Model):
 
     def preview(self, *, examples: int) -> Preview:
         refused: list[str] = []
-        shown: list[tuple[Annotation, Structure]] = []
-        count = changed = 0
-        for count, annotation in enumerate(self._loaded(), 1):
-            for change in self._changes([annotation], refused):
-                changed += 1
-                shown += [change] if changed <= examples else []
-            if count >= (PREVIEWED if changed else SEARCHED):
-                break
-        return Preview(self.targets().count(), count, changed, shown, refused)
+        tried = self.targets()
+        whole = not tried.order_by()[PREVIEWED:].exists()
+        if not whole:
+            likely = tried.filter(song__in=list(self._likely_songs()[:SAMPLED])).values_list("pk", flat=True)
+            sample = dict.fromkeys([*likely[:SAMPLED], *tried.values_list("pk", flat=True)[:SAMPLED]])
+            tried = Annotation.objects.filter(pk__in=list(sample)[:SAMPLED])
+        annotations = list(tried.select_related("submitted", "song"))
+        changes = list(self._changes(annotations, refused))
+        return Preview(whole, len(annotations), len(changes), changes[:examples], refused)
+
+    def _likely_songs(self) -> Any:
+        """The ids of songs that had the fault when they were last checked or indexed, for a preview's examples."""
+        if self.kind == "nest":
+            found = StoredFinding.objects.filter(among=self.project_id, kind="not_nested")
+            return found.values_list("song_id", flat=True)
+        labels = list(self.arguments["mapping"])[:5] if self.kind == "relabel" else []
+        return SongLabels.last_using(labels, self.project.songs.order_by()).values_list("pk", flat=True)
 
     @transaction.atomic
     def start(self, *, by: User) -> None:
@@ -144,14 +152,11 @@ class Repair(models.Model):
         return self.arguments.get("seconds") or 0
 
     def run_if_small(self) -> None:
-        if inline.run_if_small(self.job, self.targets().count(), "annotations to repair"):
+        if inline.run_if(self.job, inline.few(self.targets(), "annotations to repair")):
             self.refresh_from_db()
 
     def _repaired(self, structure: Structure) -> Structure:
         return REPAIRS[self.kind].made(structure, self.project.scheme, self.arguments)
-
-    def _loaded(self) -> Iterator[Annotation]:
-        return self.targets().select_related("submitted", "song").iterator(500)
 
     def _changes(self, annotations: Iterable[Annotation], refused: list[str]) -> Iterator[tuple[Annotation, Structure]]:
         for annotation in annotations:

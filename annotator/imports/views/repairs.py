@@ -23,6 +23,7 @@ from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
 from annotator.projects.models import Membership
 from annotator.songs.choices import LongSelect, song_widget
+from annotator.web.paging import total
 from annotator.web.views import Request, page_of
 
 EXAMPLES = 6
@@ -139,7 +140,8 @@ def repair(request: Request, slug: str) -> HttpResponse:
         return redirect("findings", slug)
     if form.is_valid():
         preview = form.repair.preview(examples=EXAMPLES)
-        context |= {"repair": form.repair, "preview": preview} | _shown(request, preview)
+        covered = None if preview.whole else total(form.repair.targets())
+        context |= {"repair": form.repair, "preview": preview, "covered": covered} | _shown(request, preview)
     return render(request, "imports/repair.html", context)
 
 

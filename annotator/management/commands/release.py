@@ -42,7 +42,7 @@ class Command(SongformCommand):
         fields = self.validated(FreezeSerializer, options)
         del fields["project"]
         out.mkdir(parents=True, exist_ok=True)
-        release = Release.freeze(project, by=None, **fields)
+        release = Release.freeze(project, by=None, wait=True, **fields)
         assert release.job is not None
         if error := runner.finish(release.job).error:
             raise InputError(error)
