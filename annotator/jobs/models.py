@@ -154,6 +154,11 @@ class Job(models.Model):
     def fail(self, reason: str) -> None:
         self._write(state=JobState.FAILED, error=reason, finished_at=timezone.now())
 
+    def hand_on(self, kind: JobKind) -> None:
+        """Go on as a job of another `kind`, in its queue. Whoever follows this one still learns when all is done."""
+        self._write(kind=kind.value, queue=kind.queue.value, arguments={})
+        self.requeue(crashed=False)
+
     def requeue(self, *, crashed: bool) -> None:
         self._write(state=JobState.QUEUED, lease_until=None, worker="", progress=0, crashes=self.crashes + crashed)
         transaction.on_commit(self.announce)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
@@ -24,7 +25,8 @@ def survey_fields(job: Job) -> None:
 def plan_release(job: Job, **wanted: Any) -> None:
     release = Release.objects.get(job=job)
     plan = release.planned(**wanted)
-    with job.finishing({"release": release.pk}):
+    with transaction.atomic():
+        job.hand_on(JobKind.BUILD_RELEASE)
         release.fix(plan, by=job.created_by)
 
 

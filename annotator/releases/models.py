@@ -160,6 +160,7 @@ class Release(models.Model):
             if plan is None:
                 release._enqueue(JobKind.PLAN_RELEASE, by, **wanted)
             else:
+                release._enqueue(JobKind.BUILD_RELEASE, by)
                 release.fix(plan, by=by)
         return release
 
@@ -199,10 +200,9 @@ class Release(models.Model):
         return plan
 
     def fix(self, plan: planning.Plan, *, by: User | None) -> None:
-        """Store what `planned` gave, and queue the building of the archive. Call inside a transaction."""
+        """Store what `planned` gave. Call inside a transaction."""
         self.save(update_fields=["about", "pseudonyms"])
         self.keep(plan)
-        self._enqueue(JobKind.BUILD_RELEASE, by)
         Activity.record(self.project, by, f"froze the release {self.version}")
 
     @classmethod

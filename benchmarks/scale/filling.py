@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -9,9 +10,17 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
+from analysis.readings import ALGORITHM, Reading
+from analysis.structure import PHRASES
+from annotator.agreement.models.reports import Report
+from annotator.agreement.models.scores import SongScore
+from annotator.agreement.selections import Settings
 from annotator.campaigns.models.campaigns import Campaign
+from annotator.imports.models.findings import Findings
 from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Audio, Song
+from annotator.releases.models import Release
+from annotator.releases.surveys import Survey
 from annotator.reviews.models import Review
 from annotator.server.backups.tables import columns
 from tests.support import made_up, seeding
@@ -28,11 +37,15 @@ COPIED = {
     "Review": "revision__annotation__song",
     "Outline": "revision__annotation__song",
     "SongLabels": "song",
+    "StoredFinding": "song_id",
 }
 #: SQL for the columns that must differ in copy number `n`.
 VARIED = {
     ("Song", "name"): "name || '-' || n",
     ("Song", "title"): "title || ' take ' || n",
+    ("Song", "metadata"): (
+        "metadata || jsonb_build_object('catalogue', id || '/' || n, 'work', 'Work ' || id / 4 || '.' || n)"
+    ),
     ("Audio", "sha256"): "md5(sha256 || n) || md5(n || sha256)",
 }
 
@@ -50,8 +63,11 @@ def fill(songs: int) -> Any:
         for song, audio in zip(originals, recordings, strict=True):
             song.audio = audio
         Song.objects.bulk_update(originals, ["audio"])
+        _add_faults_and_output(originals)
         Review.approve_all(world.project, Annotation.objects.filter(song__in=originals[::2]), by=world.owner)
     run_queued()
+    Findings.renew(world.project)
+    Report.objects.live(world.project, Settings()).compute()
     _copy([song.pk for song in originals], songs // len(originals) - 1)
     tidy()
     campaign = Campaign(project=world.project, name="All songs", gold_each=0, songs_each=2)
@@ -60,7 +76,52 @@ def fill(songs: int) -> Any:
     for _ in range(PARTICIPANTS):
         tools.work_through(tools.joined(world.campaign))
     run_queued()
+    _finish(world)
+    tidy()
     return world
+
+
+def _add_faults_and_output(songs: list[Song]) -> None:
+    """An algorithm's output for each song, and in every third an annotation whose levels are not nested."""
+    outputs = [(song, Reading(made_up.structure(n, -1), "fmc2d", ALGORITHM)) for n, song in enumerate(songs)]
+    Annotation.objects.bulk_store(outputs)
+    for n, song in list(enumerate(songs))[::3]:
+        reading = made_up.readings(n, 1)[0]
+        unnested = reading.structure.with_level(made_up.structure(n, -1)[PHRASES])
+        Annotation.store(song, replace(reading, structure=unnested))
+
+
+def _finish(world: Any) -> None:
+    """Give the project its findings, its list of fields, a live and a saved report, and a release without an archive.
+
+    A copy takes its original's findings and scores. The product assembles the report and plans the release.
+    """
+    project = world.project
+    Findings.objects.filter(project=project).update(basis=Findings.basis_of(project))
+    release = Release.freeze(project, by=world.owner, version="0.1", licence="CC0-1.0", authors=["Lab"], wait=True)
+    project.jobs.cancel()
+    Release.objects.filter(pk=release.pk).update(sha256="0" * 64)
+    world.release = release
+    world.report = Report.objects.freeze(project, "All songs", Settings(), by=world.owner)
+    selection = world.report.selection()
+    scored = SongScore.objects.filter(song__project=project).values_list("song__name", "pk")
+    originals = {name: pk for name, pk in scored if name.startswith("song-")}
+    copies = [song for song in selection.unscored() if song.name.rpartition("-")[0] in originals]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO annotator_songscore (song_id, fingerprint, settings, data) "
+            "SELECT song, print, settings, data FROM unnest(%s::bigint[], %s::text[], %s::bigint[]) "
+            "AS copy (song, print, original) "
+            "JOIN annotator_songscore ON id = original",
+            [
+                [song.song for song in copies],
+                [selection.fingerprints[song.song] for song in copies],
+                [originals[song.name.rpartition("-")[0]] for song in copies],
+            ],
+        )
+    run_queued()
+    Report.objects.live(project, Settings()).compute()
+    Survey.take(project).save()
 
 
 def tidy() -> None:

@@ -41,7 +41,7 @@ Refusals = list[tuple[Annotation, str]]
 
 @dataclass(frozen=True)
 class Preview:
-    """Of `checked` annotations, which may be the `whole` of them: how many would change, a few, and those that cannot."""
+    """Of `checked` annotations, the `whole` or a sample: how many would change, a few, and those that cannot."""
 
     whole: bool
     checked: int
