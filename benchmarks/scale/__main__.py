@@ -29,11 +29,14 @@ def _on_postgres(module: str, **options: int) -> dict[str, Any]:
 
 def pages(songs: int) -> dict[str, Any]:
     found = _on_postgres("walking", songs=songs)
-    times = sorted(found["ms"].items(), key=lambda pair: -pair[1])
-    for name, milliseconds in times:
-        print(f"{milliseconds:7.0f} ms  {name}", flush=True)
-    worst, milliseconds = times[0]
-    return {"songs": found["songs"], "pages": len(times), "worst_page": worst, "worst_page_ms": round(milliseconds)}
+    figures = {"songs": found["songs"]}
+    for kind in ("page", "action"):
+        times = sorted(found[f"{kind}s"].items(), key=lambda pair: -pair[1])
+        for name, milliseconds in times:
+            print(f"{milliseconds:7.0f} ms  {name}", flush=True)
+        worst, milliseconds = times[0]
+        figures |= {f"{kind}s": len(times), f"worst_{kind}": worst, f"worst_{kind}_ms": round(milliseconds)}
+    return figures
 
 
 def main() -> None:

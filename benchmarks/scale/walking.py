@@ -1,4 +1,4 @@
-"""Times every page and list of a filled installation, as the CPU time of this process and of its database session."""
+"""Times every page, list and action of a filled installation, as the CPU time of this process and its database."""
 
 from __future__ import annotations
 
@@ -37,6 +37,7 @@ def openings(world: Any) -> Iterator[tuple[str, Opening]]:
     """Every GET of the tests' role table, which must list every URL, and the heavier uses of the same URLs."""
     from django.urls import reverse
 
+    from annotator.agreement.views.report import VIEWS
     from annotator.curation.search import ORDERS, STATUSES
     from annotator.reviews.models import STATES
 
@@ -52,6 +53,11 @@ def openings(world: Any) -> Iterator[tuple[str, Opening]]:
     paths += [f"/api/v1/{kind}/?{query}" for kind in ("songs", "annotations") for query in ("project=test", "page=9")]
     paths += [campaign.get_absolute_url(), f"{campaign.get_absolute_url()}songs/"]
     paths += [f"/api/v1/campaigns/{campaign.pk}/{part}" for part in ("", "songs/", "report/")]
+    live, saved = reverse("agreement", args=["test"]), world.report.get_absolute_url()
+    paths += [f"{report}?view={view}" for report in (live, saved) for view in VIEWS]
+    paths += [f"{saved}?view={view}&page=900" for view in ("songs", "outputs")]
+    paths += [f"{reverse(name, args=['test'])}?page=500" for name in ("findings", "api-project-findings")]
+    paths += [world.release.get_absolute_url(), reverse("song-performances", args=[world.project.songs.first().pk])]
     blind = ["/", project, "/api/v1/songs/", "/api/v1/annotations/"]
     for role, addresses in (("owner", paths), ("annotator", blind)):
         client = trying.warm_client(getattr(world, role))
@@ -65,15 +71,36 @@ def openings(world: Any) -> Iterator[tuple[str, Opening]]:
     )
 
 
+def actions(world: Any) -> Iterator[tuple[str, Opening]]:
+    """Every other request of the role table, and those that are about all songs."""
+    from django.urls import reverse
+
+    from annotator.curation.bulk import ACTIONS
+
+    trying = import_module("tests.support.trying")
+    for row in trying.ROWS:
+        if row.method not in ("GET", "HEAD") and row.allowed:
+            yield f"{row.method} {row.name}", partial(trying.prepared, world, row)
+    client = trying.warm_client(world.owner)
+    for action in ACTIONS:
+        sent = {"action": action, "everything": "on", "field": "mood", "value": "calm"}
+        post = partial(client.post, reverse("song-bulk", args=["test"]), sent, format="multipart")
+        yield f"{action} on all songs", partial(partial, post)
+    for repair in ({"kind": "nest"}, {"kind": "relabel", "mapping": "nowhere = x"}, {"kind": "shift", "seconds": 1}):
+        post = partial(client.post, reverse("repair", args=["test"]), repair, format="multipart")
+        yield f"a preview of {repair['kind']}", partial(partial, post)
+
+
 def _visitor(campaign: Any) -> Any:
     visitor = import_module("tests.support.campaigning").Visitor(campaign)
     return visitor.join()
 
 
-def first_opening(opening: Opening, clock: Callable[[], float]) -> float | None:
+def first_opening(opening: Opening, clock: Callable[[], float], *, refusable: bool = False) -> float | None:
     """Milliseconds with an empty cache and nothing stored by an earlier try; None for a download, which is no page.
 
-    It is the better of two tries, since the first also imports modules and compiles templates.
+    It is the better of two tries, since the first also imports modules and compiles templates. A `refusable`
+    request that is refused gives None too.
     """
     tries = []
     for _ in range(2):
@@ -83,6 +110,8 @@ def first_opening(opening: Opening, clock: Callable[[], float]) -> float | None:
             start = clock()
             response = send()
             tries.append(1000 * (clock() - start))
+        if response.status_code == 400 and refusable:
+            return None
         if response.status_code >= 400:
             raise RuntimeError(f"{response.request['PATH_INFO']} gave {response.status_code}")
         if response.streaming or "attachment" in response.get("Content-Disposition", ""):
@@ -91,20 +120,26 @@ def first_opening(opening: Opening, clock: Callable[[], float]) -> float | None:
 
 
 def walk(songs: int) -> dict[str, Any]:
-    """Fill the installation. Returns how many `songs` it has, and by name the `ms` that each page and list takes."""
+    """Fill the installation. Returns its number of `songs`, and the milliseconds of `pages` and `actions` by name."""
     from django.conf import settings
 
+    from annotator.projects.webhooks import Webhook
     from annotator.server import startup
     from benchmarks.scale.filling import fill
 
     settings.ALLOWED_HOSTS.append("testserver")
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # The real one is slow by design.
+    settings.WEBHOOK_URLS = ["http://127.0.0.1:9/allowed"]  # Messages are stored; no worker runs to send them.
     world = fill(songs)
+    Webhook.set(world.project, settings.WEBHOOK_URLS[0], by=world.owner)
     startup.settle_in()
     clock, times = cpu_clock(), dict[str, float]()
     for name, opening in openings(world):
         if (milliseconds := first_opening(opening, clock)) is not None:
             times[name] = max(milliseconds, times.get(name, 0))
-    return {"songs": world.project.songs.filter(name__startswith="song-").count(), "ms": times}
+    tried = ((name, first_opening(opening, clock, refusable=True)) for name, opening in actions(world))
+    done = {name: milliseconds for name, milliseconds in tried if milliseconds is not None}
+    return {"songs": world.project.songs.filter(name__startswith="song-").count(), "pages": times, "actions": done}
 
 
 if __name__ == "__main__":

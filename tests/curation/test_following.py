@@ -296,6 +296,12 @@ def test_beats_and_chords_follow_a_shift_if_asked_and_undo_brings_back_what_was_
     client, address = client_for(world.curator), reverse("repair", args=["test"])
     shift = {"kind": "shift", "seconds": -2.5}
     assert "will stay where they are" in client.post(address, shift, format="multipart").text
+    asked = shift | {"project": "test"}
+    assert client.post("/api/v1/repairs/preview/", asked).json()["songs_with_beats_left"] == 1
+    assert "give `beats`" in client.post("/api/v1/repairs/", asked).text and not Repair.objects.exists()
+    assert client.post("/api/v1/repairs/", asked | {"beats": False}).status_code == 202
+    assert starts() == ([1, 2, 3, 4, 5, 6], [1, 3])
+    undo(world, Repair.objects.get())
     undo(world, repair(world, seconds=-2.5))
     assert starts() == ([1, 2, 3, 4, 5, 6], [1, 3])
     client.post(address, shift | {"beats": "on", "apply": ""}, format="multipart")

@@ -7,8 +7,9 @@ from annotator.agreement.selections import Settings, counted_revisions
 from annotator.annotations.models import proposal_of
 from annotator.campaigns.models.assignments import Assignment
 from annotator.curation.models.consensus import Consensus, mark_ground_truth
+from annotator.imports.models.repairs import Repair
 from annotator.jobs.runner import run_queued
-from annotator.models import Annotation, Project, Song, Transfer
+from annotator.models import Annotation, Project, Review, Song, Transfer
 from tests.support.campaigning import finish, joined, start
 from tests.support.world import audio_bytes, client_for, form
 
@@ -59,6 +60,28 @@ def test_a_transfer_is_a_proposal_for_those_who_may_see_its_source(world, pair):
     assert list(Transfer.objects.values_list("proposal", flat=True)) == [made.pk, None]
     Annotation.objects.filter(pk=source.pk).update(excluded=True)
     assert offered(world.curator, new) != made
+
+
+def test_a_transfer_of_returned_work_is_not_offered_until_the_correction_is_carried(world, pair):
+    source, new = pair
+    ask(world, source, to=[new.pk])
+    run_queued()
+    made = Transfer.objects.get().proposal
+    Repair.proposed(world.project, "relabel", song=source.song, annotator="", mapping={"B": "Q"}, level="").start(
+        by=world.owner
+    )
+    run_queued()
+    assert offered(world.curator, new) == made
+
+    source.refresh_from_db()
+    Review.judge(source, number=source.submitted.number, verdict="returned", by=world.owner, text="Listen again.")
+    assert offered(world.curator, new) == proposal_of(new) != made
+    assert "returned" in ask(world, source, to=[new.pk]).text
+    world.submit(world.peer, source.song, synth.piece("A B B").structure)
+    assert offered(world.curator, new) != made
+    ask(world, source, to=[new.pk])
+    run_queued()
+    assert offered(world.curator, new) == made
 
 
 def test_what_cannot_be_carried_is_refused_with_its_reason(world, pair):

@@ -35,7 +35,8 @@ def test_a_song_is_typed_instead_of_chosen(world, monkeypatch):
 
 
 def test_a_preview_that_finds_nothing_in_time_says_so_and_still_offers_the_repair(world, monkeypatch):
-    monkeypatch.setattr(repairs, "SEARCHED", 2)
+    monkeypatch.setattr(repairs, "PREVIEWED", 2)
+    monkeypatch.setattr(repairs, "SAMPLED", 2)
     seeding.add_songs(world.project, 3, readings=1)
     page = client_for(world.owner).post("/projects/test/health/repair/", {"kind": "nest"}, format="multipart").text
     assert "none of them would change" in page and 'name="apply"' in page

@@ -162,6 +162,8 @@ class Campaign(Terms):
         for preview in self.participants(manager="with_previews").all():
             preview.withdraw()
         Activity.record(self.project, by, f"deleted the campaign “{self}”")
+        # Without participants nothing points at an entry, and Django would load each to find that out.
+        self.entries.all()._raw_delete(self.entries.db)
         self.delete()
 
     def lock(self) -> None:
