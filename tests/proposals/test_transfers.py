@@ -114,7 +114,7 @@ def test_what_was_carried_from_a_participant_is_excluded_and_withdrawn_with_them
     (chosen,) = (person for person in people if str(person) == central.provenance["chosen"])
     for source in (chosen.assignments.get().annotation, central):
         reading = Reading(form(), f"transfer on {source.name}", ALGORITHM, {"boundaries_of": source.name})
-        Transfer.objects.create(source=source, song=world.song).store(world.song, reading, {})
+        Transfer.objects.create(source=source, song=world.song).store(world.song, source.submitted, reading, {})
     carried = world.song.annotations.counted().filter(name__startswith="transfer").values_list("name", flat=True)
     chosen.decide("excluded", by=world.owner)
     assert list(carried.all()) == ["transfer on central"]
