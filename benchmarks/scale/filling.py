@@ -14,7 +14,7 @@ from analysis.readings import ALGORITHM, Reading
 from analysis.structure import PHRASES
 from annotator.agreement.models.reports import Report
 from annotator.agreement.models.scores import SongScore
-from annotator.agreement.selections import Settings
+from annotator.agreement.selections import Selection, Settings
 from annotator.campaigns.models.campaigns import Campaign
 from annotator.imports.models.findings import Findings
 from annotator.jobs.runner import run_queued
@@ -94,16 +94,25 @@ def _add_faults_and_output(songs: list[Song]) -> None:
 def _finish(world: Any) -> None:
     """Give the project its findings, its list of fields, a live and a saved report, and a release without an archive.
 
-    A copy takes its original's findings and scores. The product assembles the report and plans the release.
+    A copy takes its original's findings and scores. The product plans the release and assembles the live report,
+    whose result the saved one takes.
     """
     project = world.project
     Findings.objects.filter(project=project).update(basis=Findings.basis_of(project))
     release = Release.freeze(project, by=world.owner, version="0.1", licence="CC0-1.0", authors=["Lab"], wait=True)
-    project.jobs.cancel()
     Release.objects.filter(pk=release.pk).update(sha256="0" * 64)
+    project.jobs.cancel()
     world.release = release
-    world.report = Report.objects.freeze(project, "All songs", Settings(), by=world.owner)
-    selection = world.report.selection()
+    Survey.take(project).save()
+    live = Report.objects.live(project, Settings())
+    _copy_scores(live.selection())
+    live.compute()
+    world.report = project.reports.create(name="All songs", key=live.key, options=live.options)
+    world.report._store(project.reports.saved(), live.result, finished_at=live.finished_at)
+
+
+def _copy_scores(selection: Selection) -> None:
+    project = selection.project
     scored = SongScore.objects.filter(song__project=project).values_list("song__name", "pk")
     originals = {name: pk for name, pk in scored if name.startswith("song-")}
     copies = [song for song in selection.unscored() if song.name.rpartition("-")[0] in originals]
@@ -119,9 +128,6 @@ def _finish(world: Any) -> None:
                 [originals[song.name.rpartition("-")[0]] for song in copies],
             ],
         )
-    run_queued()
-    Report.objects.live(project, Settings()).compute()
-    Survey.take(project).save()
 
 
 def tidy() -> None:

@@ -193,7 +193,7 @@ class History:
             work = other.transfers[source.name] = self.new_work()
             provenance = {"method": "transfer", "boundaries_of": source.name, TRANSFERRED: sheet.name}
             reading = Reading(work.structure, f"transfer on {source.name}", ALGORITHM, provenance)
-            Transfer.objects.create(source=source, song=song).store(song, reading, {})
+            Transfer.objects.create(source=source, song=song).store(song, source.submitted, reading, {})
 
     def repair(self, sheet):
         sheets = self.draw.choice([[sheet], [one for one in self.sheets if not one.trashed]])
