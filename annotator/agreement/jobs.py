@@ -28,6 +28,14 @@ def score_songs(job: Job) -> None:
             return
 
 
+def freeze_report(job: Job, report: int) -> None:
+    """It shares the queue of imports and repairs, so that one which is started later does not get into the report."""
+    for record in Report.objects.filter(pk=report):
+        record.selection()
+        with job.finishing():
+            record.enqueue()
+
+
 def compute_report(job: Job, report: int) -> None:
     record = Report.objects.filter(pk=report).defer("data").first()
     if record and not record.compute(SLICE):

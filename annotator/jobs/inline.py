@@ -13,6 +13,7 @@ LIMITS = {
     "annotations to lint": 3000,
     "annotations to repair": 100,
     "songs": 2000,
+    "songs in a report": 2000,
     "assignments to score": 1500,
 }
 #: Seconds after which inline work that can stop part of the way leaves the rest to a job.

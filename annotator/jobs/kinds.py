@@ -38,6 +38,7 @@ class JobKind(StrEnum):
     RUN_METHOD = "run_method", "proposals", Queue.ANALYSIS, 48 * HOUR
 
     SCORE_SONGS = "score_songs", "agreement", Queue.SCORES
+    FREEZE_REPORT = "freeze_report", "agreement", Queue.UPLOADS
     COMPUTE_REPORT = "compute_report", "agreement", Queue.SCORES
     STORE_OUTPUT = "store_output", "agreement", Queue.UPLOADS
 

@@ -137,7 +137,7 @@ def test_the_live_report_follows_metadata_and_the_trash(studied):
 
 def test_a_large_project_is_scored_in_the_background_in_slices(studied, monkeypatch):
     add_songs(studied, 2)
-    monkeypatch.setitem(inline.LIMITS, "songs", 0)
+    monkeypatch.setitem(inline.LIMITS, "songs in a report", 0)
     monkeypatch.setattr("annotator.agreement.jobs.SLICE", 0)
     monkeypatch.setattr("analysis.study.song_scores._BATCH", 0)
     assert studied.client.get(API).status_code == 202
@@ -157,7 +157,7 @@ def test_a_large_project_is_scored_in_the_background_in_slices(studied, monkeypa
 @pytest.mark.parametrize("background", [False, True])
 def test_a_saved_report_keeps_its_revisions_protocol_and_numbers(studied, monkeypatch, background):
     before = studied.client.get(API).json()
-    monkeypatch.setitem(inline.LIMITS, "songs", 0 if background else 9)
+    monkeypatch.setitem(inline.LIMITS, "songs in a report", 0 if background else 9)
     saved = studied.client.post(f"{PAGE}reports/", {"name": "Paper", "seed": 0, "tolerances": "1,5"}, "multipart")
     studied.submit(studied.annotator, studied.song, form())
     run_queued()

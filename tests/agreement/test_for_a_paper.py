@@ -58,7 +58,7 @@ def test_a_saved_report_keeps_its_scores_while_the_live_ones_follow(studied):
 def test_the_scores_of_a_report_that_lags_are_not_given(studied, monkeypatch):
     studied.client.get(API)
     add_songs(studied, 1)
-    monkeypatch.setitem(inline.LIMITS, "songs", 0)
+    monkeypatch.setitem(inline.LIMITS, "songs in a report", 0)
     assert studied.client.get(API, {"file": "scores.csv"}).status_code == 202
 
 

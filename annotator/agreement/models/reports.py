@@ -81,7 +81,9 @@ class ReportQuerySet(models.QuerySet["Report"]):
         fields = {"key": settings.key, "options": settings.to_dict(), "frozen": selection and _frozen(selection)}
         report = self.create(project=project, name=name, created_by=by, **fields)
         Activity.record(project, by, f"saved the report '{name}'")
-        if selection is None or len(selection.unscored()) > PREVIEW:
+        if selection is None:
+            report.enqueue(JobKind.FREEZE_REPORT)
+        elif len(selection.unscored()) > PREVIEW:
             report.enqueue()
         report.refresh()
         return report
@@ -204,12 +206,12 @@ class Report(models.Model):
             return
         if self.error and self.job and self.job.finished_at and self.job.finished_at > timezone.now() - RETRY:
             return
-        if not (inline.few(self.project.songs.all(), "songs") and self.compute(inline.PATIENCE)):
+        if not (inline.few(self.project.songs.all(), "songs in a report") and self.compute(inline.PATIENCE)):
             self.enqueue()
 
     @transaction.atomic
-    def enqueue(self) -> None:
-        self.job = Job.enqueue(JobKind.COMPUTE_REPORT, project=self.project, once=True, report=self.pk)
+    def enqueue(self, kind: JobKind = JobKind.COMPUTE_REPORT) -> None:
+        self.job = Job.enqueue(kind, project=self.project, once=True, report=self.pk)
         self._write(job=self.job)
 
     def compute(
@@ -261,6 +263,6 @@ class Report(models.Model):
 
     @transaction.atomic
     def discard(self, *, by: User) -> None:
-        self.project.jobs.filter(kind=JobKind.COMPUTE_REPORT, arguments__report=self.pk).cancel()
+        self.project.jobs.filter(arguments__report=self.pk).cancel()
         Activity.record(self.project, by, f"deleted the report '{self.name}'")
         self.delete()
