@@ -26,7 +26,8 @@ from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Structure
 #: A label that only tells parts apart (A, b', C2), as against a word that names them.
 LETTER = re.compile(r"[^\W\d_]{1,2}[\d']*")
 
-_WORD = re.compile(r"[^\W\d_]{3}")
+#: Three letters, or any of the characters of Chinese, Japanese and Korean, whose words are short.
+_WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 #: Words that annotators use among letters too.
 _NOT_MUSIC = {"silence", "end"}
 
