@@ -151,10 +151,10 @@ def _run(
 
 
 def _readings(item: WorkItem, features: Features) -> list[Reading]:
+    if item.begun:
+        return [taught.continuation_of(item.begun, features, item.scheme, item.model)]
     if item.model:
         return [taught.by_model(item.model, features, item.path.stem)]
-    if item.begun:
-        return [taught.continuation_of(item.begun, features, item.scheme)]
     return [_reading(item, name, features) for name in item.methods]
 
 

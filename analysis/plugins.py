@@ -27,10 +27,7 @@ from analysis.methods import METHODS, Method, Parameter, method_named
 from analysis.methods.catalogue import OwnMethod
 from analysis.methods.process import IDLE_SECONDS, MethodFailed
 from analysis.readings import ALGORITHM, Reading
-from analysis.structure import Structure, clock
-
-#: Seconds by which a method's output may run past the recording's end.
-OVERRUN = 5.0
+from analysis.structure import OVERRUN, Structure, clock
 
 
 class LocalMethod(OwnMethod):

@@ -29,6 +29,8 @@ MAX_SECONDS = 48 * 3600.0
 
 #: Boundaries of two levels this close are the same boundary.
 SAME_TIME = 0.002
+#: Seconds by which times may pass the end of their recording, since decoders differ on its length.
+OVERRUN = 5.0
 
 _set = object.__setattr__
 

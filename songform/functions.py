@@ -20,7 +20,7 @@ from analysis.formats import objects
 from analysis.formats.fitting import fitted
 from analysis.methods import DEFAULT_METHOD
 from analysis.readings import Reading, SongReadings, scheme_of
-from analysis.scheme import Scheme, as_scheme
+from analysis.scheme import Scheme, as_scheme, offered
 from analysis.structure import Structure
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def segment(
     method: str | Callable[..., Any] = DEFAULT_METHOD,
     model: FilePath | None = None,
     begun: Any = None,
+    scheme: Scheme | FilePath | None = None,
     **parameters: Any,
 ) -> Structure:
     """Propose the structure of a recording.
@@ -53,6 +54,8 @@ def segment(
         method: A name from `songform methods`, or your own function, which may be given as "module:function".
         model: In place of a method, a file that `songform train` wrote.
         begun: In place of a method, an annotation of part of the recording, to be continued in its own convention.
+            A `model` then has a say in that.
+        scheme: A scheme's file or a template, in whose terms the result is put, or by which `begun` is understood.
         **parameters: The method's own, such as `types=3`.
 
     Returns:
@@ -68,16 +71,24 @@ def segment(
 
     if isinstance(audio, tuple):
         audio, sr = audio
-    if model is not None or begun is not None:
-        if method != DEFAULT_METHOD or parameters or (model is not None and begun is not None):
-            raise InputError("give only one of a method with its parameters, a model and a begun annotation")
-        features = batch.features_of(Path(audio) if isinstance(audio, str | os.PathLike) else audio, sr)
-        if model is None:
-            return taught.continuation_of(Reading(as_structure(begun)), features).structure
-        return taught.by_model(TrainedModel.load(Path(model)), features).structure
-    if isinstance(audio, str | os.PathLike):
-        return batch.of_file(Path(audio), method, parameters).structure
-    return batch.of_samples(audio, sr, method, parameters).structure
+    if (model is not None or begun is not None) and (method != DEFAULT_METHOD or parameters):
+        raise InputError("a model and a begun annotation stand in for the method, so they take none of its parameters")
+    sound = Path(audio) if isinstance(audio, str | os.PathLike) else audio
+    trained = None if model is None else TrainedModel.load(Path(model))
+    scheme = as_scheme(scheme)
+    if begun is not None:
+        song = fitted(objects.as_song(begun), scheme, [])
+        start = Reading(as_structure(song))
+        return taught.continuation_of(start, batch.features_of(sound, sr), song.scheme, trained).structure
+    if trained:
+        proposal = taught.by_model(trained, batch.features_of(sound, sr)).structure
+    elif isinstance(sound, Path):
+        proposal = batch.of_file(sound, method, parameters).structure
+    else:
+        proposal = batch.of_samples(sound, sr, method, parameters).structure
+    if scheme and not (proposal := offered(proposal, scheme)).levels:
+        raise InputError("no level of the scheme has a source that the method gives")
+    return proposal
 
 
 def read(source: FilePath | jams.JAMS, *, format: str | None = None) -> SongReadings:

@@ -19,12 +19,9 @@ from analysis.methods.forms import SILENCE, segment_distances
 from analysis.methods.parts import in_parts, is_long
 from analysis.methods.settings import Settings
 from analysis.readings import ALGORITHM, Reading
-from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Structure, clock, lettered
+from analysis.structure import FUNCTIONS, OVERRUN, PHRASES, SECTIONS, Level, Structure, clock, lettered
 
 MAX_GIVEN_SEGMENTS = 2000
-
-#: Seconds by which given boundaries may run past the recording's end.
-_OVERRUN = 5.0
 
 
 def reading_of(method: Method, features: Features, values: dict[str, Any], boundaries: Level | str | None) -> Reading:
@@ -69,7 +66,7 @@ def _descriptors(method: Method, features: Features, feature: str) -> tuple[str,
 
 def _regrouped(method: Method, features: Features, settings: Settings, given: Level) -> Level:
     """The given boundaries and gaps, untouched, with the method's labels."""
-    if given.times[-2] > features.duration + _OVERRUN:
+    if given.times[-2] > features.duration + OVERRUN:
         raise InputError(f"the boundaries run to {clock(given.end)}, but the recording to {clock(features.duration)}")
     if len(given.segments) > MAX_GIVEN_SEGMENTS:
         raise InputError(f"there are more than {MAX_GIVEN_SEGMENTS:,} segments to group")

@@ -12,11 +12,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from analysis.audio.features import Features
+from analysis.engine.learning.calibration import Calibration, Verdict, on_cuts, on_labels
 from analysis.engine.learning.continuation import check_fits, parents_in
 from analysis.engine.learning.cues import Cues, distances, fingerprint
 from analysis.engine.learning.model import TrainedModel
-from analysis.engine.learning.styles import LevelExample, learned
+from analysis.engine.learning.styles import LevelExample, LevelStyle, learned
 from analysis.errors import InputError
+from analysis.methods.catalogue import DEFAULT_METHOD, METHODS
+from analysis.methods.taught import heard
 from analysis.metrics import Protocol, compare
 from analysis.scheme import NAMES, ON, Scheme, adopted, assumed
 from analysis.structure import Structure
@@ -64,7 +67,7 @@ class TrainingSong:
             "fingerprint": fingerprint(features),
             "annotations": [dict(source) for _, source in kept],
         }
-        return cls(Cues.of(features), tuple(structure for structure, _ in kept), tuple(peers), record)
+        return cls(heard(features), tuple(structure for structure, _ in kept), tuple(peers), record)
 
 
 class Trainer:
@@ -115,25 +118,29 @@ class Trainer:
         return TrainedModel(name, tuple(styles), tuple(self.songs[index].record for index in indices))
 
     def validated(self, name: str, report: Callable[[float], None] = lambda share: None) -> TrainedModel:
-        """The model of all songs, with its cross-validated `scores`. `report` is told the share of the work done."""
+        """The model of all songs, with the `scores` and the calibration that cross-validation gives.
+
+        `report` is told the share of the work done.
+        """
         folds = self._folds()
         most = min(len(rest) for _, rest in folds)
         sizes = [*(size for size in CURVE if size < most), most]
+        tested = [self.songs[index] for held, _ in folds for index in held]
         curve: list[Figures] = []
         for size in sizes:
-            found: list[Figures] = []
+            proposals: list[Structure] = []
             for held, rest in folds:
                 model = self.model(name, rest[:size] if size < most else rest)
-                found += [self.scored(self.songs[index], model.propose(self.songs[index].cues)) for index in held]
-                report((len(curve) + len(found) / sum(len(held) for held, _ in folds)) / (len(sizes) + 0.3))
-            curve.append(_mean(found))
-        tested = [self.songs[index] for held, _ in folds for index in held]
+                proposals += [model.propose(self.songs[index].cues) for index in held]
+                report((len(curve) + len(proposals) / len(tested)) / (len(sizes) + 0.3))
+            curve.append(_mean(map(self.scored, tested, proposals)))
         default = _mean(self.scored(song, adopted(song.cues.proposal, self.scheme)) for song in tested)
         doubled = [song for song in tested if len(song.peers) > 1]
         people = _mean(_mean(self._figures(*pair) for pair in combinations(song.peers[:6], 2)) for song in doubled)
         columns = {"model": curve[-1], "default": default, "annotators": people}
         scores = {
             "songs": len(tested),
+            "engine": METHODS[DEFAULT_METHOD].version,
             "songs_with_two_annotators": len(doubled),
             "overall": {who: _overall(figures) for who, figures in columns.items()},
             "measures": [
@@ -143,7 +150,9 @@ class Trainer:
             ],
             "curve": [{"songs": size, "score": _overall(each)} for size, each in zip(sizes, curve, strict=True)],
         }
-        return replace(self.model(name), scores=scores)
+        model = self.model(name)
+        levels = tuple(_calibrated(style, tested, proposals) for style in model.levels)
+        return replace(model, levels=levels, scores=scores)
 
     def _folds(self) -> list[tuple[list[int], list[int]]]:
         """The songs to score and those to learn from. Copies of one recording stay together."""
@@ -181,6 +190,18 @@ class Trainer:
 def spread(songs: Sequence[Item]) -> list[Item]:
     """All `songs` or, if they are more than a model learns from, so many at even intervals."""
     return [songs[index] for index in np.linspace(0, len(songs) - 1, min(len(songs), MOST_SONGS)).round().astype(int)]
+
+
+def _calibrated(style: LevelStyle, songs: Sequence[TrainingSong], proposals: Sequence[Structure]) -> LevelStyle:
+    """`style` with confidences that would have been right in the `proposals` for `songs` that were held out."""
+    cuts: list[Verdict] = []
+    labels: list[Verdict] = []
+    for song, proposal in zip(songs, proposals, strict=True):
+        if level := proposal.get(style.name):
+            for reference in filter(None, (structure.get(style.name) for structure in song.structures)):
+                cuts += on_cuts(reference, level, proposal.get(style.parent))
+                labels += on_labels(reference, level, names=bool(style.names))
+    return replace(style, cut_calibration=Calibration.fitted(cuts), label_calibration=Calibration.fitted(labels))
 
 
 def _abbreviates(structures: Sequence[Structure], name: str) -> bool:

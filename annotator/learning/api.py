@@ -18,11 +18,12 @@ from rest_framework.response import Response
 
 from analysis.errors import InputError
 from analysis.structure import MAX_SECONDS, MAX_SEGMENTS
+from analysis.study.training_scores import engine_has_changed
 from annotator import access
 from annotator.accounts.models import User
 from annotator.annotations.models import Annotation
 from annotator.jobs.api import JobSerializer
-from annotator.learning.continuing import continue_on, cues_of
+from annotator.learning.continuing import continue_on, prepare
 from annotator.learning.models import ModelSource, ProjectModel
 from annotator.songs.models import Song
 from annotator.web.api import BINARY, StructureField, ViewSet, validated
@@ -51,7 +52,7 @@ def continuation_schema(view: Any) -> Any:
 def continuation(request: Request, song: Song, shown_to: Iterable[User]) -> Response:
     """Answer someone who may have it. A GET only has the engine listen to the song, and shows nothing."""
     if request.method != "POST":
-        cues_of(song)
+        prepare(song)
         return Response(status=204)
     begun = validated(BegunSerializer, request)
     if begun.get("audio", song.recording) != song.recording:
@@ -85,7 +86,7 @@ class SourceSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = ModelSource
-        fields = ["song", "annotation", "revision"]
+        fields = ["song", "annotation", "revision", "vote"]
 
 
 class ModelSerializer(serializers.ModelSerializer):
@@ -93,16 +94,22 @@ class ModelSerializer(serializers.ModelSerializer):
     job = JobSerializer(allow_null=True, read_only=True)
     offered = serializers.SerializerMethodField(help_text="Whether it beat the default, and so may be a proposer.")
     learned_from = serializers.IntegerField(read_only=True, help_text="How many annotations.")
-    withdrawn = serializers.IntegerField(read_only=True, help_text="How many of them no longer stand.")
+    withdrawn = serializers.IntegerField(
+        read_only=True, help_text="How many of them, or of their votes, no longer stand."
+    )
+    engine_changed = serializers.SerializerMethodField(help_text="Whether its scores are those of an earlier engine.")
 
     class Meta:
         model = ProjectModel
         fields = ["id", "project", "name", "job", "scores", "offered", "learned_from", "withdrawn", "left_out"]
-        fields += ["created_at"]
+        fields += ["engine_changed", "created_at"]
         read_only_fields = ["name", "scores", "left_out"]
 
     def get_offered(self, model: ProjectModel) -> bool:
         return model.run_id is not None
+
+    def get_engine_changed(self, model: ProjectModel) -> bool:
+        return bool(model.scores) and engine_has_changed(model.scores or {})
 
 
 class ModelFilter(django_filters.FilterSet):

@@ -15,31 +15,42 @@ if TYPE_CHECKING:
     from analysis.engine.learning.cues import Cues
 
 
-def cues_of(song: Song) -> Cues:
-    """What the engine hears in the song. Raises InputError if it has no audio, or too much."""
-    from analysis.engine.learning.cues import check_length
+def prepare(song: Song) -> None:
+    """Listen to the song in advance, unless it is so long that this should wait until someone does ask."""
+    from analysis.methods.parts import LONGEST_WHOLE
 
+    if not (song.audio and (song.audio.duration or 0) > LONGEST_WHOLE):
+        cues_of(song)
+
+
+def cues_of(song: Song) -> Cues:
+    """What the engine hears in the song. Raises InputError if it has no audio."""
     if song.audio is None or not song.audio.ready:
         raise InputError("the song has no audio to continue from")
-    check_length(song.audio.duration or 0)
     return _cues(song.audio.sha256)
 
 
 @lru_cache(maxsize=12)
 def _cues(sha256: str) -> Cues:
-    from analysis.engine.learning.cues import Cues
+    from analysis.methods.taught import heard
 
     try:
-        return Cues.of(Audio(sha256=sha256).features())
+        return heard(Audio(sha256=sha256).features())
     except FileNotFoundError:
         raise InputError("the song's stored features are missing; upload its audio again") from None
 
 
 def continue_on(song: Song, structure: Structure, rejected: Mapping[str, Collection[float]]) -> Structure:
-    """`structure` with its open parts filled. It becomes a person's work, so it gains no confidences."""
+    """`structure` with its open parts filled, helped by the project's proposer if that is a trained model.
+
+    It becomes a person's work, so it gains no confidences.
+    """
     from analysis.engine.learning.continuation import continued
 
-    whole = continued(cues_of(song), structure, song.project.scheme, rejected=rejected, editing=True)
+    project = song.project
+    model = project.trained_models.filter(name=project.proposer, run__isnull=False).first()
+    styles = model.trained.levels if model else ()
+    whole = continued(cues_of(song), structure, project.scheme, rejected=rejected, editing=True, styles=styles)
     return replace(whole, levels=tuple(_unrated(level, structure[level.name]) for level in whole.levels))
 
 

@@ -22,6 +22,7 @@ from annotator.projects.models import Activity, Project
 from annotator.proposals.models import TRAINED, Run
 from annotator.reviews.models import APPROVED, Verdict, submissions
 from annotator.songs.models import AudioState, Song
+from annotator.songs.preparation import features_with_voice
 
 if TYPE_CHECKING:
     from analysis.engine.learning.model import TrainedModel
@@ -60,8 +61,9 @@ def _with_truth(project: Project) -> models.QuerySet[Song]:
 
 class ProjectModelQuerySet(models.QuerySet["ProjectModel"]):
     def listed(self) -> ProjectModelQuerySet:
-        """Without their large documents, and with the counts `learned_from` and, of those, `withdrawn`."""
-        counted = self.annotate(learned_from=Count("sources"), withdrawn=Count("sources", filter=_WITHDRAWN))
+        """Without their large documents, and with the counts `learned_from` and `withdrawn`, which includes votes."""
+        learned_from = Count("sources", filter=Q(sources__vote=False))
+        counted = self.annotate(learned_from=learned_from, withdrawn=Count("sources", filter=_WITHDRAWN))
         return counted.select_related("project", "job").defer("document").order_by("-id")
 
 
@@ -113,16 +115,20 @@ class ProjectModel(models.Model):
 
         return TrainedModel.from_json(self.document)
 
-    def keep(self, trained: TrainedModel, sources: list[Revision], *, better: bool) -> None:
-        """Store the result of training on `sources`. One that is `better` than the default is run on every song."""
+    def keep(self, trained: TrainedModel, sources: list[Revision], votes: list[Revision], *, better: bool) -> None:
+        """Store the result of training on `sources`, some of which were merged from `votes`.
+
+        One that is `better` than the default is run on every song.
+        """
         self.document = trained.to_json()
         self.scores = trained.scores
         # Work may have been deleted while the model learned from it.
-        present = Revision.objects.filter(pk__in=[source.pk for source in sources])
+        present = Revision.objects.filter(pk__in=[source.pk for source in (*sources, *votes)])
         songs = dict(present.values_list("pk", "annotation__song"))
         self.sources.bulk_create(
-            ModelSource(model=self, revision=source if source.pk in songs else None, song_id=songs.get(source.pk))
-            for source in sources
+            ModelSource(model=self, revision=one if one.pk in songs else None, song_id=songs.get(one.pk), vote=vote)
+            for vote, revisions in ((False, sources), (True, votes))
+            for one in revisions
         )
         if better:
             job = Job.enqueue(JobKind.RUN_METHOD, project=self.project)
@@ -134,7 +140,7 @@ class ProjectModel(models.Model):
         from analysis.methods.taught import by_model
 
         assert song.audio is not None
-        reading = by_model(self.trained, song.audio.features(), song.name)
+        reading = by_model(self.trained, features_with_voice(song.audio), song.name)
         learned = {LEARNED: True} if self.sources.filter(song=song).exists() else {}
         return replace(reading, provenance={**reading.provenance, **learned})
 
@@ -163,3 +169,4 @@ class ModelSource(models.Model):
     model = models.ForeignKey(ProjectModel, models.CASCADE, related_name="sources")
     revision = models.ForeignKey(Revision, models.SET_NULL, null=True, related_name="+")
     song = models.ForeignKey(Song, models.SET_NULL, null=True, related_name="+")
+    vote = models.BooleanField(default=False, help_text="Whether it taught only by going into a consensus.")

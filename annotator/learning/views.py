@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis.errors import InputError
-from analysis.study.training_scores import FEWEST_SONGS, titled
+from analysis.study.training_scores import ENGINE_CHANGED, FEWEST_SONGS, engine_has_changed, titled
 from annotator import access
 from annotator.annotations import proposers
 from annotator.learning.models import ProjectModel, songs_to_learn_from
@@ -43,7 +43,8 @@ def _shown(scores: dict[str, Any]) -> dict[str, Any]:
     """The scores as the page has them. The curve's bars are percentages."""
     default = 100 * (scores["overall"]["default"] or 0)
     curve = [point | {"bar": round(100 * (point["score"] or 0))} for point in scores["curve"]]
-    return scores | {"measures": titled(scores), "curve": curve, "default_bar": round(default)}
+    note = ENGINE_CHANGED if engine_has_changed(scores) else ""
+    return scores | {"measures": titled(scores), "curve": curve, "default_bar": round(default), "note": note}
 
 
 @require_POST

@@ -67,7 +67,9 @@ def test_a_model_is_not_ranked_on_the_songs_that_it_learned_from(folder, tmp_pat
 @pytest.mark.parametrize(
     ("damage", "why"),
     [
-        (lambda data: data.update(version=99), "train it again"),
+        (lambda data: data.update(version=99), "later version"),
+        (lambda data: data.update(version=1), "damaged"),
+        (lambda data: data["levels"][0]["cut_calibration"].update(slope="steep"), "damaged"),
         (lambda data: data.pop("levels"), "damaged"),
         (lambda data: data["levels"][0].update(parent="sections"), "damaged"),
         (lambda data: data["levels"][0]["cutter"]["inner"].pop(), "damaged"),
@@ -95,6 +97,41 @@ def test_the_commands_refuse_what_makes_no_sense(folder):
     ]:
         with pytest.raises(CommandError, match=why):
             run(*arguments)
+
+
+def test_a_model_helps_to_continue_in_the_command_and_in_python(folder, tmp_path):
+    song, model = folder / "new/song5.npz", folder / "ours.json"
+    write_lab(lab := tmp_path / "song5.sections.lab", begun(halves(5), 4))
+    [printed] = json.loads(run("segment", song, "--continue", lab, "--model", model, "--json"))
+    structure = songform.segment(song, begun=lab, model=model)
+    assert set(structure["sections"].labels) == set(WORDS.values())
+    assert (printed["readings"][0]["levels"], printed["readings"][0]["model"]) == (
+        structure.to_dict()["levels"],
+        "ours",
+    )
+
+
+@pytest.mark.parametrize("continuing", [False, True])
+def test_a_scheme_means_the_same_in_python_as_in_the_command(folder, tmp_path, continuing):
+    song, scheme, lab = folder / "new/song5.npz", tmp_path / "scheme.json", tmp_path / "song5.lab"
+    form = {"name": "form", "kind": "names", "vocabulary": ["Dawn", "Noon"], "source": {"level": "functions"}}
+    scheme.write_text(json.dumps({"levels": [form]}))
+    write_lab(lab, begun(halves(5), 4))
+    [printed] = json.loads(run("segment", song, "--scheme", scheme, "--json", *["--continue", lab] * continuing))
+    structure = songform.segment(song, scheme=scheme, begun=lab if continuing else None)
+    assert structure.names == ["form"]
+    assert set(structure["form"].labels) <= {"Dawn", "Noon", ""}
+    assert printed["readings"][0]["levels"] == structure.to_dict()["levels"]
+
+
+def test_a_model_of_an_earlier_engine_works_and_says_so(folder, tmp_path):
+    data = json.loads((folder / "ours.json").read_text())
+    for engine, noted in ((data["scores"]["engine"], False), ("0", True)):
+        (tmp_path / "ours.json").write_text(json.dumps(data | {"scores": data["scores"] | {"engine": engine}}))
+        out, errors = StringIO(), StringIO()
+        call_command("segment", folder / "new/song5.npz", model=tmp_path / "ours.json", stdout=out, stderr=errors)
+        assert "Dawn" in out.getvalue()
+        assert ("The engine has changed" in errors.getvalue()) == noted
 
 
 def test_segment_continues_a_begun_file_and_does_not_replace_it(folder, tmp_path):

@@ -99,6 +99,29 @@ def test_new_letters_and_numbers_are_written_like_the_others():
 
 
 @pytest.mark.parametrize(
+    ("given", "then"),
+    [
+        (["Verse", "Chorus", "Verse 2"], ["Chorus 2"]),
+        (["主歌1", "副歌1"], ["主歌2", "副歌2"]),
+        (["1", "2"], ["1", "2", "3"]),
+        (["I", "II"], ["I", "II", "III"]),
+    ],
+)
+def test_other_ways_of_counting_go_on(given, then):
+    times = piece(0).structure["sections"].times[: len(given) + 1]
+    labels = continued(cues(0), Structure((Level.of("form", times, given),)))["form"].labels
+    assert labels[len(given) :][: len(then)] == then
+
+
+def test_work_that_is_broken_off_within_a_segment_goes_on_with_its_label():
+    whole = piece(0).structure["sections"]
+    given = Level.of("sections", [*whole.times[:3], whole.times[2] + 3.1], "ABA")
+    level = continued(cues(0), Structure((given,)))["sections"]
+    assert level.labels[:5] == list("ABAAB")
+    assert level.times[4] == pytest.approx(whole.times[3], abs=0.5)
+
+
+@pytest.mark.parametrize(
     ("level", "why"),
     [(Level.of("sections", [0, 103], [""]), "nothing to continue"), (Level.of("sections", [0, 900], "A"), "runs to")],
 )

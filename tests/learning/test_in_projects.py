@@ -10,6 +10,7 @@ from analysis.structure import Boundary, Level, Segment, Structure
 from annotator.agreement.selections import Settings, counted_revisions
 from annotator.annotations.models import proposal_of
 from annotator.campaigns.models.assignments import Assignment
+from annotator.curation.models.consensus import Consensus, mark_ground_truth
 from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Project, ProjectModel, Review, Song
 from tests.learning.project import add_approved, add_song
@@ -72,7 +73,7 @@ def test_a_members_blind_campaign_withholds_it(world):
 
 
 def test_continuing_imports_nothing_heavy():
-    code = "import sys, analysis.engine.learning.continuation as c; c.Cues.blank(); print(*sys.modules)"
+    code = "import sys, analysis.methods.taught as t; t.Cues.blank(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "scipy" in loaded
     assert not {"numba", "librosa", "sklearn", "torch"} & set(loaded)
@@ -104,6 +105,46 @@ def test_a_model_learns_from_approved_work_proposes_and_is_marked_on_withdrawal(
     file = client_for(world.curator).get(f"/api/v1/models/{model.pk}/file/").content
     assert TrainedModel.from_json(file).withdrawn == 3
     assert taught[3].name.encode() not in file
+
+
+def test_the_editor_continues_with_the_model_that_is_the_proposer(world):
+    Project.objects.update(show_proposals=True)
+    for index in range(5):
+        add_approved(world, index)
+    model = train(world)
+    url = f"/api/v1/annotations/{Annotation.begin(add_song(world, 5), world.annotator).pk}/continue/"
+
+    def labels():
+        answer = client_for(world.annotator).post(url, {"structure": begun(halves(5), 4).to_dict()})
+        return set(Structure.from_dict(answer.json()["structure"])["sections"].labels)
+
+    assert "Dusk" not in labels()
+    client_for(world.owner).post(f"/models/{model.pk}/propose/")
+    assert labels() == set(WORDS.values())
+
+    assert not described(world, model)["engine_changed"]
+    ProjectModel.objects.update(scores=model.scores | {"engine": "0"})
+    assert described(world, model)["engine_changed"]
+    assert b"The engine has changed" in client_for(world.curator).get("/projects/test/models/").content
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_model_is_marked_when_a_vote_in_its_ground_truth_is_withdrawn(world, rebuilt):
+    song, *_ = [add_approved(world, index).song for index in range(3)]
+    vote = world.submit(world.peer, song, halves(0))
+    mark_ground_truth(song, Consensus.build(song, by=None), by=None)
+    if rebuilt:
+        world.submit(world.curator, song, Structure((cues(0).proposal["sections"],)))
+        Consensus.build(song, by=None)
+    model = train(world)
+    assert (described(world, model)["learned_from"], described(world, model)["withdrawn"]) == (3, 0)
+    sources = client_for(world.curator).get(f"/api/v1/models/{model.pk}/sources/").json()
+    assert [each["vote"] for each in sources] == [False, False, False, True, True]
+    Consensus.forget(vote.name, [song.pk])
+    vote.delete()
+    assert Song.objects.get(pk=song.pk).ground_truth
+    assert described(world, model)["withdrawn"] == 1
+    assert TrainedModel.from_json(model.file()).withdrawn == 1
 
 
 def test_a_model_that_is_no_better_is_not_offered_and_its_name_is_not_used_again(world):

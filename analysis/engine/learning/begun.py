@@ -21,6 +21,7 @@ from analysis.engine.learning.lattice import (
     NEW_LETTER,
     PROPOSED,
     SECTION_LOGIT,
+    SOUND,
     Lattice,
     points,
 )
@@ -29,6 +30,8 @@ from analysis.engine.networks import FUNCTION_NAMES
 
 #: Passages around two places by which they are compared: seconds before the place, and length.
 _WINDOWS = ((0, 7), (7, 7), (12, 24))
+#: The chance of any boundary below which the engine hears none.
+_UNHEARD = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,31 @@ class Begun:
         return float(np.exp(np.average(np.log(seconds), weights=seconds**0.5)))
 
     @cached_property
+    def _broken_off(self) -> bool:
+        """Whether the work ends where the engine hears nothing, as when someone just stops."""
+        return bool(self.cues.boundary_chances(self.stops[-1:]).max() < _UNHEARD)
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        """Ways of comparing × steps × columns: the log length of the segments that sound like each step, and the
+        share that each label has of those. The labels are in the order in which they first appear."""
+        cues = self.cues
+        places = np.concatenate(
+            [
+                np.arange(start, stop, 3) + min(1, (stop - start) / 2)
+                for start, stop in zip(self.starts, self.stops, strict=True)
+            ]
+        )
+        holders = np.searchsorted(self.starts, places, "right") - 1
+        labels = np.array(self.labels)[holders, None] == np.array(list(dict.fromkeys(self.labels)))
+        values = np.column_stack([np.log(self.stops - self.starts + 0.5)[holders], labels])
+        found = []
+        for rows, sharpness in ((cues.believed + cues.evidence.functions, 4), (cues.evidence.embedding, 3)):
+            known = means(rows, places - 1, places + 1)
+            found.append(softmax(-sharpness * apart(rows, known), axis=1) @ values)
+        return np.array(found)
+
+    @cached_property
     def _decisions(self) -> tuple[np.ndarray, np.ndarray]:
         """Times at which the person cut or passed over a candidate, and for each whether they cut."""
         cuts = np.union1d(self.starts, self.stops)
@@ -56,6 +84,7 @@ class Begun:
         inside = ((times[:, None] > self.starts) & (times[:, None] < self.stops)).any(axis=1)
         passed = times[inside & (distances(cuts, times) > NEAR)]
         cuts = cuts[cuts > 1] if cuts[-1] > 1 else cuts
+        cuts = cuts[:-1] if self._broken_off and len(cuts) > 1 else cuts
         return np.r_[cuts, passed], np.arange(len(cuts) + len(passed)) < len(cuts)
 
     @cached_property
@@ -81,6 +110,8 @@ class Begun:
             sum(first == second != "" for first, second in pairwise(self.labels)) / len(seconds),
             len(set(self.labels)) / len(seconds),
             self.names,
+            self._broken_off,
+            np.log(seconds + 1).std(),
         ]
         return np.array(numbers, np.float32)
 
@@ -89,9 +120,18 @@ class Begun:
         lattice = Lattice.of(self.cues, times, fixed)
         votes, matches = self._votes(times, lattice.points)
         style = np.tile(self.style, (len(times), 1))
-        lattice = replace(lattice, points=np.column_stack([lattice.points, votes, matches, style]).astype(np.float32))
-        first = times[lattice.starts]
-        seconds = times[lattice.stops] - first
+        changes = [
+            np.abs(means(rows[:, 1:], times - 5, times - 1) - means(rows[:, 1:], times + 1, times + 5)).sum(axis=1)
+            for rows in self.expected
+        ]
+        described = np.column_stack([lattice.points, votes, matches, *changes, style])
+        lattice = replace(lattice, points=described.astype(np.float32))
+        first, last = times[lattice.starts], times[lattice.stops]
+        seconds = last - first
+        expected = [means(rows, first, last) for rows in self.expected]
+        # The span that goes on from the last segment may be the rest of it.
+        goes_on = first == self.stops[-1]
+        completed = np.log2((last - self.starts[-1]).clip(1)[:, None] / (self.stops - self.starts)[:-1])
         lengths = self.stops - self.starts
         octaves = np.log2(seconds[:, None] / lengths)
         equal, near, half, double = (
@@ -107,6 +147,12 @@ class Begun:
             *(each.mean(axis=1) for each in (equal, near)),
             *((each * side).max(axis=1) for each in (equal, octaves > 0.15) for side in (opening, closing)),
             ((octaves < -0.15) * opening).max(axis=1),
+            *(np.tanh(np.log(seconds + 0.5) - each[:, 0]) for each in expected),
+            *(np.exp(-(((np.log(seconds + 0.5) - each[:, 0]) / 0.2) ** 2)) for each in expected),
+            *((each[:, 1:] ** 2).sum(axis=1) for each in expected),
+            goes_on,
+            goes_on * self._broken_off,
+            goes_on * np.exp(-((completed / 0.06) ** 2)).max(axis=1, initial=0),
         )
 
     def _votes(self, times: np.ndarray, described: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +164,7 @@ class Begun:
             np.hstack([means(embedding, each - 4, each), means(embedding, each, each + 4)]) for each in (times, places)
         )
         likenesses.append(np.mean(likenesses, axis=0) - apart(here, there) / 12)
-        likenesses.append(-apart(described[:, :-2], self._described[:, :-2]) / 5)
+        likenesses.append(-apart(described[:, SOUND], self._described[:, SOUND]) / 5)
         votes = [softmax(15 * likeness, axis=1) @ cut for likeness in likenesses]
         best = [np.where(sort, likeness, -1).max(axis=1) for likeness in likenesses for sort in (cut, ~cut)]
         return np.column_stack(votes), np.column_stack(best)
@@ -134,9 +180,14 @@ class Labeller:
         self._pairs = pair_columns(begun.cues, times)
         self._functions = means(begun.cues.evidence.functions, times[:-1], times[1:])
         self._named = means(begun.cues.named, times[:-1], times[1:])
+        self._believed = means(begun.cues.believed, times[:-1], times[1:])
+        expected = np.dstack([means(rows[:, 1:], times[:-1], times[1:]) for rows in begun.expected])
+        self._expected = dict(zip(dict.fromkeys(begun.labels), expected.swapaxes(0, 1), strict=True))
         self._own = np.column_stack(
             [
                 self._functions,
+                self._believed,
+                means(begun.cues.fresh, times[:-1], times[1:]),
                 self._named,
                 np.log(self._seconds / begun.usual + 0.05),
                 middles(times) / begun.cues.duration,
@@ -161,26 +212,38 @@ class Labeller:
 
     def options(self, index: int) -> tuple[list[str], np.ndarray]:
         """The labels in use, and a row of columns for each of them and then one for a new label."""
-        labels = np.array(self.labels)
         used = [label for label in dict.fromkeys(self.labels) if label]
-        members = labels == np.array(used, str)[:, None]
-        weights = members * self._seconds / (members @ self._seconds)[:, None]
+        places = {label: place for place, label in enumerate(used)}
+        codes = np.array([places.get(label, -1) for label in self.labels])
+        members = np.argsort(codes, kind="stable")[(codes < 0).sum() :]
+        firsts = np.searchsorted(codes[members], np.arange(len(used)))
+
+        def total(rows: np.ndarray) -> np.ndarray:
+            return np.add.reduceat(rows[members], firsts)
+
+        def mean(rows: np.ndarray) -> np.ndarray:
+            return total(np.column_stack([rows]) * self._seconds[:, None]) / total(self._seconds)[:, None]
+
         pairs = self._pairs[index]
-        best = np.where(members[..., None], pairs, -1).max(axis=1)
-        previous = self.labels[index - 1] if index else ""
-        follows = np.r_[False, labels[:-1] == previous] & bool(previous)
+        best = np.maximum.reduceat(pairs[members], firsts).clip(-1)
+        previous = codes[index - 1] if index else -1
+        follows = total(np.r_[0, codes[:-1] == previous] * (previous >= 0))
         rivals = best.max(axis=0, initial=-1)
+        expected = [self._expected[label][index] if label in self._expected else (0, 0) for label in used]
         facts = [
             best,
-            weights @ pairs,
+            mean(pairs),
             best - rivals,
-            weights @ self._functions,
-            np.array(used, str) == previous,
-            (members & follows).sum(axis=1) / (members & follows).sum().clip(1),
-            (members & follows).any(axis=1),
-            np.log(members.sum(axis=1)),
-            (members & self._given).any(axis=1),
-            members[:, :2].any(axis=1),
+            mean(self._functions),
+            mean(self._believed) @ self._believed[index],
+            np.reshape(expected, (-1, 2)),
+            np.abs(mean(np.log(self._seconds + 1)) - np.log(self._seconds[index] + 1)),
+            np.arange(len(used)) == previous,
+            follows / max(follows.sum(), 1),
+            follows > 0,
+            np.log(total(np.ones(len(codes)))),
+            total(self._given) > 0,
+            total(np.arange(len(codes)) < 2) > 0,
             np.zeros(len(used)),
         ]
         known = np.column_stack(facts)

@@ -5,33 +5,39 @@ Whatever the person did stays. A segment is open if it is blank, or if the level
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy.special import softmax
 
+from analysis.engine.learning.advice import Advice
 from analysis.engine.learning.begun import Begun, Labeller
+from analysis.engine.learning.calibration import Calibration
 from analysis.engine.learning.cues import Cues, distances
-from analysis.engine.learning.lattice import NEAR
+from analysis.engine.learning.lattice import NEAR, cut_chances, possible_cuts
 from analysis.engine.learning.scorer import Scorer
+from analysis.engine.learning.styles import LevelStyle
 from analysis.engine.learning.wording import SILENCE, Numbering, new_letter
 from analysis.engine.networks import FUNCTION_NAMES
 from analysis.errors import InputError
 from analysis.scheme import NAMES, ON, LevelScheme, Scheme, assumed
 from analysis.scheme.assumptions import has_words
-from analysis.structure import GAP, SAME_TIME, SECTIONS, Boundary, Level, Segment, Structure, clock
+from analysis.structure import GAP, OVERRUN, SAME_TIME, SECTIONS, Boundary, Level, Segment, Structure, clock
 
 WEIGHTS = Path(__file__).with_name("continuation.npz")
 #: The `origin` of each boundary that a continuation adds.
 ORIGIN = "continued"
-MAX_SEGMENTS = 600
+#: A level may have so many segments, or so many a minute if that is more. Labelling compares every pair of them.
+MAX_SEGMENTS, MAX_PER_MINUTE = 600, 10
 
 _BLANK = Segment()
-#: Seconds. No boundary is put this near to one that the person rejected; a level may run this far past the song.
-_REJECTED, _OVERRUN = 3.0, 5.0
+#: Seconds. No boundary is put this near to one that the person rejected.
+_REJECTED = 3.0
+#: The cuts follow the last so many finished segments.
+_HEEDED = 80
 
 
 @dataclass(frozen=True)
@@ -40,16 +46,22 @@ class Continuer:
 
     cutter: Scorer
     labeller: Scorer
+    cut_calibration: Calibration = field(default_factory=Calibration)
+    label_calibration: Calibration = field(default_factory=Calibration)
 
     def save(self, path: Path) -> None:
-        np.savez(path, allow_pickle=False, **self.cutter.arrays("cutter"), **self.labeller.arrays("labeller"))
+        """Write the file that `shipped` reads."""
+        lines = np.array([astuple(self.cut_calibration), astuple(self.label_calibration)])
+        arrays = self.cutter.arrays("cutter") | self.labeller.arrays("labeller")
+        np.savez(path, allow_pickle=False, calibrations=lines, **arrays)
 
 
 @cache
 def shipped() -> Continuer:
     """The continuer that comes with the package."""
     with np.load(WEIGHTS, allow_pickle=False) as arrays:
-        return Continuer(Scorer.among(arrays, "cutter"), Scorer.among(arrays, "labeller"))
+        calibrations = (Calibration(*line) for line in arrays["calibrations"].tolist())
+        return Continuer(Scorer.among(arrays, "cutter"), Scorer.among(arrays, "labeller"), *calibrations)
 
 
 def continued(
@@ -59,6 +71,7 @@ def continued(
     *,
     rejected: Mapping[str, Collection[float]] | None = None,
     editing: bool = False,
+    styles: Sequence[LevelStyle] = (),
     continuer: Continuer | None = None,
 ) -> Structure:
     """Fill the open parts of each level of an annotation.
@@ -70,6 +83,7 @@ def continued(
         rejected: By level, times at which the person wants no boundary.
         editing: Whether it comes from the editor, where a level always runs to the song's end. There a gap is meant,
             and stays; and a last segment that is far longer than the others has a label but no end yet.
+        styles: The levels of a trained model. Each has a say in the level of its name, as far as the person follows it.
         continuer: By default the shipped one.
 
     Returns:
@@ -82,6 +96,7 @@ def continued(
     drafts = {level.name: _Draft(cues, level, scheme[level.name], editing) for level in levels}
     for name, draft in drafts.items():
         draft.parent = drafts.get(parents.get(name, ""))
+        draft.style = next((style for style in styles if style.name == name), None)
         draft.rejected = np.sort(list((rejected or {}).get(name, ())))
     if not any(draft.finished.any() for draft in drafts.values()):
         raise InputError("there is nothing to continue from: mark and label the first few segments")
@@ -95,10 +110,11 @@ def continued(
 
 def check_fits(structure: Structure, duration: float) -> None:
     """Raise InputError unless `structure` fits a recording of this `duration`, and is not too fine to learn from."""
-    if structure.end > duration + _OVERRUN:
+    if structure.end > duration + OVERRUN:
         raise InputError(f"the annotation runs to {clock(structure.end)}, but the recording to {clock(duration)}")
-    if any(len(level.segments) > MAX_SEGMENTS for level in structure.levels):
-        raise InputError(f"the annotation has a level with more than {MAX_SEGMENTS} segments")
+    most = max(MAX_SEGMENTS, int(duration / 60 * MAX_PER_MINUTE))
+    if any(len(level.segments) > most for level in structure.levels):
+        raise InputError(f"the annotation has a level with more than {most:,} segments")
 
 
 def parents_in(structure: Structure, scheme: Scheme) -> dict[str, str]:
@@ -128,6 +144,7 @@ class _Draft:
     meaning: LevelScheme
     editing: bool
     parent: _Draft | None = None
+    style: LevelStyle | None = None
     rejected: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     @property
@@ -176,20 +193,26 @@ class _Draft:
             return self._recut(boundaries)
         numbering = self._numbering()
         labels = [numbering.stem(each.label) if numbering else each.label for each in self.level.segments]
-        kept = np.flatnonzero(self.finished)
+        kept = np.flatnonzero(self.finished)[-_HEEDED:]
         begun = Begun(self.cues, self.times[kept], self.times[kept + 1], tuple(labels[i] for i in kept), self.names)
+        advice = Advice.of(begun, self.style)
         if not (above and self.meaning.place == ON):
-            boundaries |= self._cuts(begun, np.array(sorted(boundaries)), below, continuer.cutter)
-        return self._labelled(self._recut(boundaries), begun, numbering, continuer.labeller)
+            boundaries |= self._cuts(advice, np.array(sorted(boundaries)), below, continuer)
+        return self._labelled(self._recut(boundaries), advice, numbering, continuer)
 
     def _numbering(self) -> Numbering | None:
         """Names that count their appearances, as verse 1 and verse 2 do. Other numbers are part of the label."""
-        found = Numbering.found([[segment.label for segment in self.level.segments]])
+        labels = [segment.label for segment in self.level.segments]
+        taught = self.style.numbering if self.style else None
+        found = taught if taught and taught.explains(labels) else Numbering.found([labels])
         sections = np.median(np.diff(self.times)[self.finished]) > 10
-        return found if found and not found.restarts and self.names and sections else None
+        return found if found and not found.restarts and self.names and (sections or found is taught) else None
 
-    def _cuts(self, begun: Begun, fixed: np.ndarray, below: list[_Draft], cutter: Scorer) -> dict[float, Boundary]:
+    def _cuts(
+        self, advice: Advice, fixed: np.ndarray, below: list[_Draft], continuer: Continuer
+    ) -> dict[float, Boundary]:
         """New boundaries. None splits a finished segment of a finer level, whose own boundaries are preferred."""
+        begun = advice.begun
         theirs = np.unique([time for other in below for time in other.times])
         free = self.cues.candidates[distances(theirs, self.cues.candidates) > NEAR]
         for other in below:
@@ -201,9 +224,10 @@ class _Draft:
             return {}
         times = np.union1d(fixed[fixed >= fixed[fixed < free[0]][-1]], free)
         given = np.isin(times, fixed)
-        cuts = begun.lattice(times, given).cuts(cutter, begun.usual, given)
-        new = (Boundary(float(times[index]), chance, ORIGIN) for index, chance in cuts.items() if not given[index])
-        return {boundary.time: boundary for boundary in new}
+        chances = advice.on_cuts(times, given, cut_chances(continuer.cutter, begun.lattice, times, given))
+        cuts, least = possible_cuts(times, chances, given, begun.usual)
+        made = {float(times[index]): chance for index, chance in cuts.items() if chance >= least}
+        return {time: Boundary(time, continuer.cut_calibration(chance), ORIGIN) for time, chance in made.items()}
 
     def _recut(self, boundaries: dict[float, Boundary]) -> Level:
         """The level with these boundaries. A segment that starts at a new one is blank."""
@@ -212,20 +236,20 @@ class _Draft:
         segments = (old.get(time, _BLANK) for time in times[:-1])
         return Level(self.level.name, tuple(boundaries[time] for time in times), tuple(segments))
 
-    def _labelled(self, level: Level, begun: Begun, numbering: Numbering | None, scorer: Scorer) -> Level:
+    def _labelled(self, level: Level, advice: Advice, numbering: Numbering | None, continuer: Continuer) -> Level:
         segments = list(level.segments)
         stems = [numbering.stem(each.label) if numbering else each.label for each in segments]
-        labeller = Labeller(begun, np.array(level.times), stems)
+        labeller = Labeller(advice.begun, np.array(level.times), stems)
+        taught = advice.names(np.array(level.times))
         sections = np.array(self.cues.proposal[SECTIONS].times)
         goes_on = distances(sections, np.array(level.times)) > NEAR
         chances = {}
         for index in (index for index, segment in enumerate(segments) if segment == _BLANK):
             used, rows = labeller.options(index)
-            odds = softmax(scorer(rows)[:, 0])
+            choices, odds = advice.on_label(used, softmax(continuer.labeller(rows)[:, 0]), taught[index])
             previous = labeller.labels[index - 1] if goes_on[index] else ""
-            choices = [*used, self._new_label(used, labeller, index, previous)]
-            labeller.labels[index] = choices[odds.argmax()]
-            chances[index] = round(float(odds.max()), 2)
+            labeller.labels[index] = choices[odds.argmax()] or self._new_label(used, labeller, index, previous)
+            chances[index] = continuer.label_calibration(odds.max())
         labels = numbering.applied(labeller.labels) if numbering else labeller.labels
         for index, chance in chances.items():
             if labels[index] and self.meaning.allows(labels[index]):

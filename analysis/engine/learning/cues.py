@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from hashlib import sha256
+from operator import attrgetter
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,15 +14,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from analysis.audio.features import Features
 from analysis.engine.boundaries import Evidence
 from analysis.engine.diagonals import DiagonalMeans
+from analysis.engine.learning.outline import Outline
 from analysis.engine.model import Inference, Model, shipped
 from analysis.engine.networks import FUNCTION_NAMES
 from analysis.engine.proposal import propose
-from analysis.engine.streams import FRAME, STEP, TIMBRE_SIZE, Streams, running_total, stepped
-from analysis.errors import InputError
+from analysis.engine.streams import FRAME, FRAMES_PER_STEP, STEP, TIMBRE_SIZE, Streams, running_total, stepped
 from analysis.structure import FUNCTIONS, SECTIONS, Level, Structure
-
-#: Seconds. Time and memory grow with the square of a recording's length.
-LONGEST = 20 * 60
 
 _LEAST_EVIDENCE = 0.012
 _CANDIDATES_PER_MINUTE = 20
@@ -32,18 +31,21 @@ _SLACK = np.arange(-2, 3)
 
 @dataclass(frozen=True)
 class Cues:
-    """`proposal` is the default one. `timbre` is steps × cepstra, and zero without audio."""
+    """`proposal` is the default one. `timbre` and `voice` have a row for each step, and are zero without audio."""
 
     evidence: Evidence
-    harmony: DiagonalMeans
+    harmony: DiagonalMeans | Outline
     timbre: np.ndarray
+    voice: np.ndarray
     beats: np.ndarray
     proposal: Structure
 
     @classmethod
     def of(cls, features: Features, model: Model | None = None) -> Cues:
-        """The cues in `features`, by the networks of `model` or else the shipped ones."""
-        check_length(features.duration)
+        """The cues in `features`, by the networks of `model` or else the shipped ones.
+
+        Time and memory grow with the square of the length, so a long recording is heard in parts and `joined`.
+        """
         model = model or shipped()
         streams = Streams.of(features)
         inference = Inference(streams, model)
@@ -52,9 +54,31 @@ class Cues:
             inference.evidence,
             inference.harmony,
             silent if streams.timbre is None else stepped(streams.timbre),
+            silent[:, :1] if streams.voice is None else stepped(streams.voice[:, :1]),
             features.beats if features.has("beats") else np.zeros(0),
             propose(features, model, inference=inference),
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Cues], proposal: Structure) -> Cues:
+        """The cues of a long recording with this `proposal`, from the `outlined` cues of its parts."""
+        starts = np.cumsum([0, *(part.duration for part in parts)])
+        counts = np.diff(np.round(starts / STEP).astype(int))
+
+        def rows(name: str, per_step: int = 1) -> np.ndarray:
+            """Each part's, cut or drawn out to its place, so that no rounding adds up."""
+            pieces = zip(map(attrgetter(name), parts), counts * per_step, strict=True)
+            return np.vstack([each.take(np.arange(count), 0, mode="clip") for each, count in pieces])
+
+        evidence = Evidence(
+            rows("evidence.boundaries", FRAMES_PER_STEP), rows("evidence.functions"), rows("evidence.embedding")
+        )
+        beats = np.concatenate([start + part.beats for start, part in zip(starts, parts, strict=False)])
+        return cls(evidence, Outline(rows("harmony.rows")), rows("timbre"), rows("voice"), beats, proposal)
+
+    def outlined(self, features: Features) -> Cues:
+        """A copy without the matrix of similarities, which takes far more room than all the rest."""
+        return replace(self, harmony=Outline.of(Streams.of(features).harmony))
 
     @classmethod
     @cache
@@ -86,6 +110,23 @@ class Cues:
         return (self._labels(self.proposal[FUNCTIONS])[:, None] == np.array(FUNCTION_NAMES)).astype(np.float32)
 
     @cached_property
+    def believed(self) -> np.ndarray:
+        """Steps × functions: the proposal's function by its confidence, and the rest shared among the others."""
+        level = self.proposal[FUNCTIONS]
+        times = np.array(level.times)
+        index = (np.searchsorted(times, self._steps) - 1).clip(0, len(times) - 2)
+        sure = np.array([segment.confidence or 0.9 for segment in level.segments])[index, None]
+        others = (means(self.evidence.functions, times[:-1], times[1:])[index] + 0.01) * (1 - self.named)
+        return sure * self.named + (1 - sure) * others / others.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def fresh(self) -> np.ndarray:
+        """Steps × 1: whether the step lies in the first section with its letter."""
+        level = self.proposal[SECTIONS]
+        firsts = np.unique(np.array(level.labels), return_index=True)[1]
+        return np.isin(np.searchsorted(level.times, self._steps) - 1, firsts)[:, None].astype(np.float32)
+
+    @cached_property
     def lettered(self) -> np.ndarray:
         """Steps × letters, likewise."""
         labels = self._labels(self.proposal[SECTIONS])
@@ -96,8 +137,12 @@ class Cues:
         """The timbre against the song's usual one, in units of about 1."""
         return (self.timbre - np.median(self.timbre, axis=0)) / (self.timbre.std(axis=0) + 0.5)
 
+    @property
+    def _steps(self) -> np.ndarray:
+        return (np.arange(len(self.timbre)) + 0.5) * STEP
+
     def _labels(self, level: Level) -> np.ndarray:
-        return labels_at(level, (np.arange(len(self.timbre)) + 0.5) * STEP)
+        return labels_at(level, self._steps)
 
     def boundary_chances(self, times: np.ndarray) -> np.ndarray:
         """Times × kinds: the networks' chance of each kind of boundary there."""
@@ -110,13 +155,8 @@ class Cues:
         rows, columns, lengths = (
             np.round(np.asarray(each) / STEP).astype(int)[..., None] for each in (first, second, seconds)
         )
-        return self.harmony.between(rows, columns + _SLACK, np.maximum(lengths, 1)).max(axis=-1)
-
-
-def check_length(duration: float) -> None:
-    """Raise InputError if a recording of so many seconds is too long to have cues."""
-    if duration > LONGEST:
-        raise InputError(f"continuing and trained models work on recordings of up to {LONGEST / 60:g} minutes")
+        slack = _SLACK if isinstance(self.harmony, DiagonalMeans) else 0
+        return self.harmony.between(rows, columns + slack, np.maximum(lengths, 1)).max(axis=-1)
 
 
 def fingerprint(features: Features) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import logit
@@ -15,14 +17,18 @@ from analysis.structure import PHRASES, SECTIONS
 
 #: Seconds within which two boundaries are taken for the same.
 NEAR = 2.0
-#: The chance from which a cut is worth proposing: half of the F measure that is reached.
-LIKELY = 0.4
 #: The first columns of `points`. The chances are the networks'; the rest says what the default proposal has there.
 SECTION_LOGIT, PHRASE_LOGIT, LINE_LOGIT, PROPOSED, NEW_FUNCTION, NEW_LETTER = range(6)
 #: How many of them are also told of a segment's start.
 _OF_START = 6
+#: The columns that say how a place sounds, as against where in the song it is.
+SOUND = slice(42)
+#: No cut with a lower chance is ever proposed.
+_FAINT = 0.2
 #: A segment passes over no more candidates than this, which is about six minutes.
 _REACH = 120
+#: A longer recording is weighed so many candidates at a time, with `_REACH` more on either side.
+_AT_ONCE = 400
 
 
 def points(cues: Cues, times: np.ndarray) -> np.ndarray:
@@ -36,6 +42,10 @@ def points(cues: Cues, times: np.ndarray) -> np.ndarray:
         return np.linalg.norm(np.subtract(*sides(rows, seconds)), axis=1)
 
     before, after = sides(evidence.functions, 6)
+    differs = 1 - np.multiply(*sides(cues.believed, 3)).sum(axis=1)
+    own = np.array(cues.proposal[SECTIONS].times)
+    since = (times - own[(np.searchsorted(own, times - NEAR) - 1).clip(0)]).clip(0)
+    until = (own[np.searchsorted(own, times + NEAR).clip(0, len(own) - 1)] - times).clip(0)
     columns = [
         logit(cues.boundary_chances(times)) / 2,
         _confidences(cues, SECTIONS, times),
@@ -54,6 +64,16 @@ def points(cues: Cues, times: np.ndarray) -> np.ndarray:
         *sides(cues.named, 2),
         np.exp(-times / 10),
         np.exp((times - cues.duration) / 10),
+        # Stored models read the columns by their places, so new ones come last.
+        differs,
+        differs * _confidences(cues, SECTIONS, times),
+        *sides(cues.believed, 3),
+        *sides(cues.fresh, 3),
+        np.log1p(since),
+        np.log1p(until),
+        cues.alike(times - since, times, np.minimum(since, until)),
+        change(cues.voice, 4),
+        *sides(cues.voice, 4),
     ]
     return np.column_stack(columns).astype(np.float32)
 
@@ -133,17 +153,49 @@ class Lattice:
     def error(self, scores: np.ndarray) -> np.ndarray:
         return (self._chances(scores) - self.wanted)[:, None]
 
-    def cuts(self, scorer: Scorer, usual: float, fixed: np.ndarray, threshold: float = LIKELY) -> dict[int, float]:
-        """The inner candidates to cut at, with their confidences. `usual` is a segment's usual length in seconds."""
-        chances = np.bincount(self.stops, self._chances(scorer(self.columns)))
-        # `choose` takes cuts within 3 s for one, which would thin out a convention of short segments.
-        stretched = self.times * max(1, 7 / usual)
-        given = (np.flatnonzero(fixed[1:-1]) + 1).tolist()
-        chosen = choose(stretched, chances, threshold, given=given)
-        return {index: round(min(chance, 0.99), 3) for index, chance in chosen.items()}
+    def chances(self, scorer: Scorer) -> np.ndarray:
+        """For each candidate, the chance of a cut there."""
+        return np.bincount(self.stops, self._chances(scorer(self.columns)))
 
     def _chances(self, scores: np.ndarray) -> np.ndarray:
         return Spans(self.starts, self.stops, self.spans, np.zeros(len(scores))).chances(scores[:, 0])
+
+
+def cut_chances(
+    scorer: Scorer, lattice: Callable[[np.ndarray, np.ndarray], Lattice], times: np.ndarray, fixed: np.ndarray
+) -> np.ndarray:
+    """The chance of a cut at each of `times`, however many. `lattice` describes some of them, given which are fixed."""
+    found = []
+    for first in range(0, len(times), _AT_ONCE):
+        part = slice(max(first - _REACH, 0), first + _AT_ONCE + _REACH)
+        found.append(lattice(times[part], fixed[part]).chances(scorer)[first - part.start :][:_AT_ONCE])
+    return np.concatenate(found)
+
+
+def possible_cuts(
+    times: np.ndarray, chances: np.ndarray, fixed: np.ndarray, usual: float
+) -> tuple[dict[int, float], float]:
+    """Where one might cut among candidate `times` with these `chances`, besides at those that are `fixed`.
+
+    `usual` is a segment's usual length in seconds.
+
+    Returns:
+        The chance of a boundary near each of those candidates, by its index; and the chance from which a cut is worth
+        proposing. That is half of the best F measure to be expected, so it is lower in a convention that is hard.
+    """
+    # `choose` takes cuts within 3 s for one, which would thin out a convention of short segments.
+    stretched = times * max(1, 7 / usual)
+    # Its time grows with the cube of the candidates. Those on two sides of a wider gap have no bearing on each other.
+    gaps = np.flatnonzero(np.diff(stretched[1:-1]) > 3) + 2
+    found = {}
+    for first, last in pairwise([1, *gaps[50::50].tolist(), len(times) - 1]):
+        part = slice(first - 1, last + 1)
+        given = (np.flatnonzero(fixed[first:last]) + 1).tolist()
+        chosen = choose(stretched[part], chances[part], _FAINT, given=given)
+        found |= {first - 1 + index: min(chance, 0.99) for index, chance in chosen.items() if index not in given}
+    hits = np.cumsum(sorted(found.values(), reverse=True))
+    expected = chances[1:-1][~fixed[1:-1]].sum()
+    return found, float((hits / (np.arange(1, len(hits) + 1) + expected)).max(initial=0))
 
 
 def _echo(lattice: Lattice, chances: np.ndarray) -> np.ndarray:

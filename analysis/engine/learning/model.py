@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.engine.learning.calibration import Calibration
 from analysis.engine.learning.cues import Cues
 from analysis.engine.learning.scorer import Scorer
 from analysis.engine.learning.styles import LevelStyle
@@ -20,10 +21,13 @@ from analysis.errors import InputError
 from analysis.structure import Level, Structure
 
 FORMAT = "songform-model"
-#: Rises whenever the columns that a scorer is given change, since older models would then misread them.
-VERSION = 1
+#: Rises whenever columns are added to those that a scorer is given. None is ever changed, so older models still work.
+VERSION = 2
 MAX_BYTES = 64 * 2**20
 
+#: By version, how many columns its scorers read: of a span, of a segment to name, and of a pair to letter.
+_COLUMNS = {1: (82, 53, 14), 2: (106, 62, 14)}
+_CALIBRATIONS = ("cut_calibration", "label_calibration")
 _SONG = {"name": str, "duration": float, "fingerprint": str}
 
 
@@ -41,6 +45,7 @@ class TrainedModel:
     songs: tuple[Mapping[str, Any], ...] = ()
     scores: Mapping[str, Any] | None = None
     withdrawn: int = 0
+    version: int = VERSION
 
     def propose(self, cues: Cues) -> Structure:
         """The levels that it was taught, for the song with these `cues`."""
@@ -66,10 +71,14 @@ class TrainedModel:
     @cached_property
     def digest(self) -> str:
         """A short text that differs between models that propose differently."""
-        return sha256(json.dumps([_plain(asdict(style)) for style in self.levels]).encode()).hexdigest()[:12]
+        levels = [
+            {key: value for key, value in asdict(each).items() if key not in _CALIBRATIONS} for each in self.levels
+        ]
+        return sha256(json.dumps(_plain(levels)).encode()).hexdigest()[:12]
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, "version": VERSION, **_plain(asdict(self))}, allow_nan=False)
+        """The text of its file."""
+        return json.dumps({"format": FORMAT, "version": self.version, **_plain(asdict(self))}, allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> TrainedModel:
@@ -78,11 +87,13 @@ class TrainedModel:
             data = json.loads(text)
             if data["format"] != FORMAT:
                 raise ValueError
-            if data["version"] != VERSION:
-                raise InputError("this model was made by another version of Songform; train it again")
-            levels = tuple(map(_style, data["levels"]))
+            if data["version"] > VERSION:
+                raise InputError("this model was made by a later version of Songform; upgrade, or train it again")
+            levels = tuple(_style(level, *_COLUMNS[data["version"]]) for level in data["levels"])
             songs = tuple(song | {key: kind(song[key]) for key, kind in _SONG.items()} for song in data["songs"])
-            model = cls(str(data["name"]), levels, songs, data["scores"], int(data["withdrawn"]))
+            model = cls(str(data["name"]), levels, songs, data["scores"], int(data["withdrawn"]), data["version"])
+            if not isinstance(model.scores, dict | None):
+                raise ValueError
             # Arrays of the wrong shape, and parents that are missing or in a ring, show on any song.
             if not model.propose(Cues.blank()).levels:
                 raise ValueError
@@ -114,10 +125,14 @@ def _plain(value: Any) -> Any:
     return [_plain(each) for each in value] if isinstance(value, tuple | list) else value
 
 
-def _style(data: dict[str, Any]) -> LevelStyle:
-    parts = {field.name: data[field.name] for field in fields(LevelStyle)}
-    for name in ("cutter", "labeller"):
+def _style(data: dict[str, Any], of_span: int, of_segment: int, of_pair: int) -> LevelStyle:
+    """A level of a file whose scorers read so many columns."""
+    calibrations = {name: _calibration(data.get(name, {})) for name in _CALIBRATIONS}
+    parts = {field.name: (data | calibrations)[field.name] for field in fields(LevelStyle)}
+    for name, columns in (("cutter", of_span), ("labeller", of_segment if data["names"] else of_pair)):
         parts[name] = data[name] and Scorer(_array(data[name]["inner"]), _array(data[name]["outer"]))
+        if parts[name] and len(parts[name].inner) != columns + 1:
+            raise ValueError
     parts["names"] = tuple(map(str, data["names"]))
     if parts["names"] and parts["labeller"].outer.shape[1] != len(parts["names"]):
         raise ValueError
@@ -126,6 +141,12 @@ def _style(data: dict[str, Any]) -> LevelStyle:
         if numbering["digits"] not in (1, 2, 3):
             raise ValueError
     return LevelStyle(**parts)
+
+
+def _calibration(numbers: dict[str, Any]) -> Calibration:
+    """Version 1 has no numbers, and so states its networks' own chances."""
+    _array(list(numbers.values()))
+    return Calibration(**numbers)
 
 
 def _array(rows: Any) -> np.ndarray:

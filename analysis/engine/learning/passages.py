@@ -42,6 +42,10 @@ def segment_columns(cues: Cues, times: np.ndarray) -> np.ndarray:
         np.exp(-until / 5),
         sound[:, :6],
         shares @ sound[:, :2],
+        # Stored models read the columns by their places, so new ones come last.
+        np.log(means(cues.believed, starts, stops) + 0.02) / 2,
+        means(cues.fresh, starts, stops),
+        2 * means(cues.voice, starts, stops),
     ]
     return np.column_stack(columns).astype(np.float32)
 

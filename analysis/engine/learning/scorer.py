@@ -43,8 +43,9 @@ class Scorer:
     outer: np.ndarray
 
     def __call__(self, columns: np.ndarray) -> np.ndarray:
-        """Rows × outputs."""
-        hidden, direct = np.split(columns @ self.inner[:-1] + self.inner[-1], [len(self.outer)], axis=-1)
+        """Rows × outputs. A scorer from an older file ignores the columns that have been added since."""
+        known = columns[..., : len(self.inner) - 1]
+        hidden, direct = np.split(known @ self.inner[:-1] + self.inner[-1], [len(self.outer)], axis=-1)
         return np.maximum(hidden, 0) @ self.outer + direct
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:

@@ -13,13 +13,17 @@ from analysis.structure import letter
 SILENCE = "silence"
 
 _NUMBERED = re.compile(r"(.*?[^\W\d_])([ _.-]?)(\d{1,3})")
+_ROMAN = [
+    "X" * tens + ones for tens in range(4) for ones in ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+][1:]
 
 
 @dataclass(frozen=True)
 class Numbering:
     """Labels that end in a count: of a stem's appearances in the song, or if `restarts` of those in a row.
 
-    `stems` are those that are numbered; none means all but silence. The first has the number `first`.
+    `stems` are those that are numbered; none means all but silence. The lowest number that is written is `first`.
+    If that is 2, the first appearance goes without one, as in Verse, Chorus, Verse 2.
     """
 
     restarts: bool
@@ -35,24 +39,31 @@ class Numbering:
         if not matches:
             return None
         first = min(int(match[3]) for match in matches)
+        start = min(first, 1)
         counted = in_row = 0
         for labels in songs:
             seen = Counter[str]()
             before = ("", 0)
             for stem, number in map(_split, labels):
-                counted += number == first + seen[stem]
-                in_row += number == first or (stem, number - 1) == before
+                counted += number == start + seen[stem]
+                in_row += number == start or (stem, number - 1) == before
                 seen[stem] += 1
-                before = (stem, number)
-        if first > 1 or max(counted, in_row) < 0.9 * len(matches):
+                before = (stem, number if number >= 0 else start)
+        if first > 2 or max(counted, in_row) < 0.9 * len(matches):
             return None
-        bare = {label for labels in songs for label in labels if not _NUMBERED.fullmatch(label)} - {SILENCE, ""}
+        due = {label for labels in songs for label, times in Counter(labels).items() if times >= first}
+        bare = {label for label in due if not _NUMBERED.fullmatch(label)} - {SILENCE, ""}
         stems = tuple(sorted({match[1] for match in matches})) if bare else ()
         separator = Counter(match[2] for match in matches).most_common(1)[0][0]
         return cls(in_row > counted, separator, min(len(match[3]) for match in matches), first, stems)
 
     def stem(self, label: str) -> str:
+        """The label without its number."""
         return _split(label)[0]
+
+    def explains(self, labels: Sequence[str]) -> bool:
+        """Whether it would write these labels just as they are."""
+        return self.applied([self.stem(label) for label in labels], [False] * len(labels)) == list(labels)
 
     def applied(self, stems: Sequence[str], restarts: Sequence[bool] = ()) -> list[str]:
         """The `stems` with their numbers. `restarts` marks segments at which a row begins even if the stem goes on."""
@@ -61,8 +72,9 @@ class Numbering:
         for index, stem in enumerate(stems):
             if self.restarts and (restarts[index] or stem != stems[index - 1]):
                 seen.clear()
-            numbered = stem in self.stems if self.stems else stem not in (SILENCE, "")
-            labels.append(f"{stem}{self.separator}{self.first + seen[stem]:0{self.digits}}" if numbered else stem)
+            number = min(self.first, 1) + seen[stem]
+            numbered = (stem in self.stems if self.stems else stem not in (SILENCE, "")) and number >= self.first
+            labels.append(f"{stem}{self.separator}{number:0{self.digits}}" if numbered else stem)
             seen[stem] += 1
         return labels
 
@@ -78,10 +90,15 @@ def is_lower(labels: Collection[str]) -> bool:
 
 
 def new_letter(used: Collection[str], previous: str = "") -> str:
-    """A letter that is not among those `used`, written as they are.
+    """A letter that is not among those `used`, written as they are; among numbers or Roman numerals, the next one.
 
     Where they are numbered, as a1 and a2, it goes on from `previous` if that is given and the next number is free.
     """
+    written = set(used) - {SILENCE}
+    if written and all(label.isdecimal() for label in written):
+        return str(max(map(int, written)) + 1)
+    if "I" in written and written < set(_ROMAN):
+        return next(numeral for numeral in _ROMAN if numeral not in written)
     last = _NUMBERED.fullmatch(previous)
     if last and (following := f"{last[1]}{last[2]}{int(last[3]) + 1}") not in used:
         return following

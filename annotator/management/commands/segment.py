@@ -20,6 +20,7 @@ from analysis.methods.catalogue import BUILT_IN
 from analysis.readings import ALGORITHM, LEARNED, SongReadings
 from analysis.scheme import NO_SCHEME, ON, Scheme, offered
 from analysis.structure import Level, Structure, clock
+from analysis.study.training_scores import ENGINE_CHANGED, engine_has_changed
 from annotator.management.base import SongformCommand
 from annotator.management.parameters import add_options, given
 from annotator.management.protocol import add_scheme_argument, scheme_from
@@ -45,7 +46,9 @@ class Command(SongformCommand):
         add("--set", action="append", default=[], metavar="NAME=VALUE", help="a parameter of your own method")
         add("--boundaries-from", metavar="PATH", help="only group the segments of this file, folder or other method")
         add("--continue", metavar="PATH", help="continue the begun annotations in this file or folder")
-        add("--model", type=Path, metavar="MODEL", help="propose with a model that `songform train` wrote")
+        add(
+            "--model", type=Path, metavar="MODEL", help="propose, or continue, with a model that `songform train` wrote"
+        )
         add("--annotator", metavar="NAME", help="whose work to take, where there are several annotations")
         add("--level", metavar="NAME", help="which level's boundaries (sections, or else the coarsest)")
         add("--out", type=Path, metavar="DIR", help="the folder to write to")
@@ -97,6 +100,8 @@ class Command(SongformCommand):
         model = TrainedModel.load(options["model"]) if options["model"] else None
         if model and model.withdrawn:
             self.stderr.write("note: this model learned from work that has since been withdrawn", style_func=str)
+        if model and model.scores and engine_has_changed(model.scores):
+            self.stderr.write(f"note: {model.name}: {ENGINE_CHANGED}", style_func=str)
         source = options["boundaries_from"] or options["continue"]
         is_method = source in METHODS and not options["continue"] and not Path(source).is_file()
         songs = (
@@ -163,11 +168,12 @@ class Command(SongformCommand):
 
 
 def _refuse_mixtures(options: dict[str, Any]) -> None:
-    """A model and a continuation each stand in for the method, so they take none of its options."""
-    used = [name for name in ("continue", "model", "boundaries_from", "set") if options[name]]
-    used += ["method"] * (options["method"] != DEFAULT_METHOD) + list(given(options, PARAMETERS))
-    if len(used) > 1 and used[0] in ("continue", "model"):
-        raise InputError(f"--{used[0]} does not go with --{used[1].replace('_', '-')}")
+    """A model and a continuation stand in for the method, so they take none of its options."""
+    taught = [name for name in ("continue", "model") if options[name]]
+    others = [name for name in ("boundaries_from", "set") if options[name]]
+    others += ["method"] * (options["method"] != DEFAULT_METHOD) + list(given(options, PARAMETERS))
+    if taught and others:
+        raise InputError(f"--{taught[0]} does not go with --{others[0].replace('_', '-')}")
 
 
 def _methods(options: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -13,12 +13,16 @@ export class Continuation {
 
   constructor(editor, url) {
     Object.assign(this, { editor, url, session: editor.session });
-    // The server listens to the song while the person labels, which shows them nothing.
-    this.session.subscribe(({ edited }) => {
-      if (this.#prepared || !edited || this.session.structure.levels.every(({ segments }) => segments.every(isBlank))) return;
-      this.#prepared = true;
-      get(url).catch(() => {});
-    });
+    this.session.subscribe(({ edited }) => edited && this.#prepare());
+    if (this.session.structure.levels.some(({ segments }) => segments.some(isBlank))) this.#prepare();
+  }
+
+  /** Once something is begun, the server listens to the song while the person works. That shows them nothing. */
+  #prepare() {
+    const begun = this.session.structure.levels.some(({ segments }) => segments.length > 1 || !segments.every(isBlank));
+    if (this.#prepared || !begun) return;
+    this.#prepared = true;
+    get(this.url).catch(() => {});
   }
 
   run() {
