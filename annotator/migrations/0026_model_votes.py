@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotator", "0024_index_names_and_uses"),
+        ("annotator", "0025_large_projects"),
     ]
 
     operations = [
