@@ -344,14 +344,13 @@ class Structure:
 
     @property
     def end(self) -> float:
-        return max((level.end for level in self.levels), default=0.0)
+        return max([level.end for level in self.levels], default=0.0)
 
     def rows(self) -> Iterator[tuple[str, float, float, Segment]]:
         """(level, start, end, segment) for each segment that is not a gap, and each mark, which ends as it starts."""
-        for level in self.levels:
-            yield from ((level.name, *span) for span in level.spans())
-        for marks in self.marks:
-            yield from ((marks.name, mark.time, mark.time, mark.content) for mark in marks.marks)
+        spans = [(level.name, start, end, segment) for level in self.levels for start, end, segment in level.spans()]
+        marks = [(level.name, mark.time, mark.time, mark.content) for level in self.marks for mark in level.marks]
+        return iter(spans + marks)
 
     def get(self, name: str) -> Level | None:
         for level in self.levels:

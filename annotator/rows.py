@@ -17,20 +17,24 @@ def as_json(value: Any) -> str:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def insert(like: models.Model, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[int]:
+def insert(
+    like: models.Model, fields: Sequence[str], rows: Sequence[tuple[Any, ...]], *, unless_present: bool = False
+) -> list[int]:
     """Insert copies of the unsaved `like`, and return their primary keys in rising order. No signal is sent.
 
     Each of `rows` gives one copy its values of `fields`: text, numbers, truth values, ids, or what `as_json` returns.
+    With `unless_present`, one that would break a unique constraint is left out.
     """
     start, same = _beginning(like, fields)
     places = f"({', '.join(['%s'] * (len(fields) + len(same)))})"
     key = connection.ops.quote_name(str(like._meta.pk.column))
+    end = f"{'ON CONFLICT DO NOTHING ' * unless_present}RETURNING {key}"
     keys: list[int] = []
     with connection.cursor() as cursor:
         for first in range(0, len(rows), _AT_ONCE):
             batch = rows[first : first + _AT_ONCE]
             values = [value for row in batch for value in row + same]
-            cursor.execute(f"{start} VALUES {', '.join([places] * len(batch))} RETURNING {key}", values)
+            cursor.execute(f"{start} VALUES {', '.join([places] * len(batch))} {end}", values)
             keys += [pk for (pk,) in cursor.fetchall()]
     return sorted(keys)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
@@ -39,6 +39,7 @@ MULTI = "multi_segment"
 
 _NAMESPACES = {"segment_salami_upper": SECTIONS, "segment_salami_lower": PHRASES, "segment_salami_function": FUNCTIONS}
 _OLD_KEYS = {"sections", "segment", "beats", "beat", "chords", "chord"}
+_span = partial(tuple.__new__, Span)
 _MACHINES = {"msaf", "program", "algorithm", "automatic", "machine"}
 
 
@@ -230,8 +231,8 @@ def _spans(annotation: dict[str, Any]) -> dict[float, list[Span]]:
     """By level. This loop is most of the time that loading takes, so the usual types skip the general checks."""
     by_depth: defaultdict[float, list[Span]] = defaultdict(list)
     harmonix = mapping(annotation.get("annotation_metadata")).get("corpus") == "Harmonix" and not _ours(annotation)
-    for index, item in enumerate(_observations(annotation.get("data")), 1):
-        place = f"segment {index}"
+    items = _observations(annotation.get("data"))
+    for item, place in zip(items, _places(len(items).bit_length()), strict=False):
         depth: Any = 0
         start, length, value, sure = item.get("time"), item.get("duration"), item.get("value"), item.get("confidence")
         if type(start) is not float or type(length) is not float:
@@ -244,15 +245,21 @@ def _spans(annotation: dict[str, Any]) -> dict[float, list[Span]]:
             sure = float(sure) if type(sure) in (int, float) and 0 <= sure <= 1 else None
         if not (harmonix and value == "end"):  # from a doubled end mark in the song's text file
             segment = _segment(value) if type(value) is str else labelled(words(value))
-            by_depth[depth].append(Span(start, end_of(start, length), segment, place, sure))
+            by_depth[depth].append(_span((start, end_of(start, length), segment, place, sure)))
     if len(by_depth) > MAX_LEVELS:
         raise InputError(f"there are more than {MAX_LEVELS} levels")
     return by_depth
 
 
+@lru_cache(maxsize=8)
+def _places(bits: int) -> list[str]:
+    """What messages call each of up to `2 ** bits` observations."""
+    return [f"segment {index}" for index in range(1, 1 << bits)]
+
+
 @lru_cache(maxsize=4096)
 def _segment(label: str) -> Segment:
-    return Segment(words(label))
+    return labelled(words(label))
 
 
 def _levels(annotation: dict[str, Any], notes: list[str]) -> list[Level]:

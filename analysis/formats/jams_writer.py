@@ -14,7 +14,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from operator import sub
 from typing import Any
 
 import orjson
@@ -28,7 +28,7 @@ from analysis.formats.source import mapping, words
 from analysis.formats.times import end_of
 from analysis.readings import HUMAN, Reading, SongReadings
 from analysis.scheme import Scheme
-from analysis.structure import GAP, Level, Mark, MarkLevel, Segment
+from analysis.structure import GAP, Level, Mark, MarkLevel, labelled
 
 JAMS_VERSION = "0.3.5"
 _OPTIONS = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
@@ -85,7 +85,7 @@ def _of_levels(levels: Sequence[Level]) -> tuple[dict[str, Any], dict[str, Any]]
     ours = {"levels": [level.name for level in levels], "exact": [*map(Level.to_dict, exact)], "details": details}
     annotation = {
         "namespace": MULTI if len(levels) > 1 else "segment_open",
-        "data": list(_observations(levels)),
+        "data": _observations(levels),
         "duration": max(level.end for level in levels),
     }
     return annotation, {key: value for key, value in ours.items() if value}
@@ -100,20 +100,26 @@ def _of_marks(level: MarkLevel) -> tuple[dict[str, Any], dict[str, Any]]:
     return annotation, {"marks": level.name} | ({"details": details} if details else {})
 
 
-def _observations(levels: Sequence[Level]) -> Iterator[dict[str, Any]]:
-    for depth, level in enumerate(levels):
-        for (start, end), segment in zip(pairwise(level.boundaries), level.segments, strict=True):
-            if not segment.gap:
-                value = {"label": segment.label, "level": depth} if len(levels) > 1 else segment.label
-                length = end.time - start.time
-                yield {"time": start.time, "duration": length, "value": value, "confidence": start.confidence}
+def _observations(levels: Sequence[Level]) -> list[dict[str, Any]]:
+    nested = len(levels) > 1
+    return [
+        {
+            "time": start.time,
+            "duration": end - start.time,
+            "value": {"label": segment.label, "level": depth} if nested else segment.label,
+            "confidence": start.confidence,
+        }
+        for depth, level in enumerate(levels)
+        for start, end, segment in zip(level.boundaries, level.times[1:], level.segments, strict=False)
+        if not segment.gap
+    ]
 
 
 def _details(level: Level) -> list[dict[str, Any]]:
     """Each distinct segment that is more than a label, with the times at which it starts."""
     starts = defaultdict(list)
-    for start, _, segment in level.spans():
-        if not segment.gap and segment != Segment(segment.label):
+    for start, segment in zip(level.times, level.segments, strict=False):
+        if segment is not (plain := labelled(segment.label)) and not segment.gap and segment != plain:
             starts[segment].append(start)
     return [segment.to_dict() | {"starts": times} for segment, times in starts.items()]
 
@@ -122,13 +128,14 @@ def _is_plain(level: Level) -> bool:
     """Whether the observations and `_details` read back as exactly this level. If not, it is stored whole."""
     if any(b.origin or b.uncertain or b.spread is not None for b in level.boundaries):
         return False
-    if any(s.label != s.label.strip() or (s.gap and s != GAP) for s in level.segments):
+    if [s for s in level.segments if s.label != s.label.strip() or (s.gap and s != GAP)]:
         return False
-    if any(later - earlier <= 2 * SNAP for earlier, later in pairwise(level.times)):
+    times = level.times
+    if min(map(sub, times[1:], times)) <= 2 * SNAP:
         return False
     for index, segment in enumerate((*level.segments, GAP)):
         if segment.gap:
-            start, end = level.boundaries[index - 1].time, level.boundaries[index]
+            start, end = times[index - 1], level.boundaries[index]
             if not index or level.segments[index - 1].gap or end.confidence is not None:
                 return False
             if end_of(start, end.time - start) != end.time:

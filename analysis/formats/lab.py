@@ -40,8 +40,10 @@ def write(song: SongReadings) -> Written:
 
 def render(level: Level, unnamed: str) -> bytes:
     return "".join(
-        f"{spelled(start)}\t{spelled(end)}\t{lines.one_line(segment.label) or unnamed}\n"
-        for start, end, segment in level.spans()
+        [
+            f"{spelled(start)}\t{spelled(end)}\t{lines.one_line(segment.label) or unnamed}\n"
+            for start, end, segment in level.spans()
+        ]
     ).encode()
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from operator import itemgetter
+from operator import itemgetter, sub
 from typing import NamedTuple
 
 from analysis.errors import InputError
@@ -94,6 +94,9 @@ def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> R
     for name, track in tracks.items():
         if len(track) > 2 * MAX_SEGMENTS:
             raise InputError(f"level '{name}' has more than {MAX_SEGMENTS:,} segments")
+        if level := _faultless(name, track):
+            levels.append(level)
+            continue
         said: list[str] = []
         spans = [item for item in track if isinstance(item, Span)]
         if len(spans) < len(track):
@@ -106,6 +109,18 @@ def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> R
             levels.append(_level(unique_name(deeper, taken) if depth else name, layer, said))
         notes += [f"{name}: {note}" for note in said] if len(tracks) > 1 else said
     return Reading(Structure(tuple(levels)), provenance={UNENDED: unended} if unended else {})
+
+
+def _faultless(name: str, track: Sequence[Span | Mark]) -> Level | None:
+    """The level of spans that need no repair, as most do not: each has some length, and ends where the next starts."""
+    if set(map(type, track)) != {Span}:
+        return None
+    starts, ends, segments, _, confidences = zip(*track, strict=True)
+    if starts[1:] != ends[:-1] or not (starts[0] >= 0 and ends[-1] <= MAX_SECONDS):
+        return None
+    if not all(map((2 * SNAP).__lt__, map(sub, ends, starts))):
+        return None
+    return Level(name, (*map(Boundary, starts, confidences), Boundary(ends[-1])), segments)
 
 
 def mark_level(name: str, points: Iterable[Span | Mark]) -> MarkLevel:

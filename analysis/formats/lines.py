@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -115,6 +116,7 @@ def refuse_other_music_data(items: Sequence[Span | Mark]) -> None:
         raise NotStructureError("the marks are as dense as beats, so this is not a structure annotation")
 
 
+@lru_cache(maxsize=4096)
 def one_line(label: str) -> str:
     """A label as a tab-separated line can hold it."""
     label = " ".join(label.split())

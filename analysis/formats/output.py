@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, indent, tostring
 
 from analysis.formats.levels import open_ends
 from analysis.formats.safe import local_name, safe_name, storable, unique_name
@@ -18,6 +17,8 @@ from analysis.structure import Level
 from analysis.wording import counted
 
 _LONGEST_NAME = 255
+_IN_TEXT = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
+_IN_ATTRIBUTES = _IN_TEXT | str.maketrans({'"': "&quot;", "\n": "&#10;", "\t": "&#09;"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +87,7 @@ def file_per_level(song: SongReadings, extension: str, render: Callable[[Level],
     for stem, reading in stems(song):
         taken: set[str] = set()
         for level in reading.structure.levels:
-            if any(level.spans()):
+            if not all(segment.gap for segment in level.segments):
                 name = f"{stem}.{unique_name(name_part(level.name), taken)}{extension}"
                 files[name] = render(level)
                 holds[name] = whose(reading) | {"level": level.name}
@@ -98,8 +99,9 @@ def losses(song: SongReadings, *, carried: Collection[str] = ()) -> list[str]:
     levels = [level for reading in song.readings for level in reading.structure.levels]
     marked = [level for reading in song.readings for level in reading.structure.marks]
     marks = [mark for level in marked for mark in level.marks]
-    segments = {segment for level in levels for segment in level.segments}
+    segments = {id(segment): segment for level in levels for segment in level.segments}.values()
     boundaries = [boundary for level in levels for boundary in level.boundaries] + [mark.point for mark in marks]
+    detailed = [b for b in boundaries if b.confidence is not None or b.origin or b.uncertain or b.spread is not None]
     held = {
         "alternative labels": any(segment.alternatives for segment in segments),
         "notes": any(segment.note for segment in segments),
@@ -108,10 +110,10 @@ def losses(song: SongReadings, *, carried: Collection[str] = ()) -> list[str]:
         "marks": bool(marks),
         "that a level has no marks": any(not level.marks for level in marked),
         "the scheme": song.scheme not in (NO_SCHEME, DEFAULT_SCHEME),
-        "line breaks in labels": any(set(segment.label) & set("\t\r\n") for segment in segments),
+        "line breaks in labels": not set("\t\r\n").isdisjoint("".join([segment.label for segment in segments])),
         "label confidences": any(segment.confidence is not None for segment in segments),
-        "boundary confidences": any(boundary.confidence is not None for boundary in boundaries),
-        "boundary origins and doubts": any(b.origin or b.uncertain or b.spread is not None for b in boundaries),
+        "boundary confidences": any(boundary.confidence is not None for boundary in detailed),
+        "boundary origins and doubts": any(b.origin or b.uncertain or b.spread is not None for b in detailed),
         "the annotator's name": len(song.readings) == 1 and bool(song.readings[0].annotator),
         "the kind of annotation": any(reading.kind != HUMAN for reading in song.readings),
         "provenance": any(reading.provenance for reading in song.readings),
@@ -129,7 +131,36 @@ def tally(losses: Counter[str]) -> list[str]:
     return [f"{what} ({counted(count, 'song')})" for what, count in losses.most_common()]
 
 
-def xml_bytes(root: Element, doctype: str = "") -> bytes:
-    indent(root)
-    body = storable(tostring(root, encoding="unicode")).replace("\r", "&#13;")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}{body}\n'.encode()
+class Tag:
+    """An XML element to be written, in a fraction of ElementTree's time. It holds either `text` or `children`.
+
+    `attributes` are as `xml_attributes` gives them.
+    """
+
+    __slots__ = ("attributes", "children", "name", "text")
+
+    def __init__(self, name: str, attributes: str = "", text: str = "") -> None:
+        self.name, self.attributes, self.text = name, attributes, text
+        self.children: list[Tag] = []
+
+    def add(self, name: str, attributes: Mapping[str, str] = {}, text: str = "") -> Tag:
+        """A new last child."""
+        self.children.append(child := Tag(name, xml_attributes(attributes) if attributes else "", text))
+        return child
+
+    def written(self, indent: str = "") -> str:
+        if self.children:
+            inner = "".join([child.written(indent + "  ") for child in self.children])
+            return f"{indent}<{self.name}{self.attributes}>\n{inner}{indent}</{self.name}>\n"
+        if self.text:
+            return f"{indent}<{self.name}{self.attributes}>{self.text.translate(_IN_TEXT)}</{self.name}>\n"
+        return f"{indent}<{self.name}{self.attributes} />\n"
+
+
+def xml_attributes(values: Mapping[str, str]) -> str:
+    """Attributes as they stand in a tag, each after a space."""
+    return "".join([f' {name}="{value.translate(_IN_ATTRIBUTES)}"' for name, value in values.items()])
+
+
+def xml_bytes(root: Tag, doctype: str = "") -> bytes:
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}{storable(root.written())}'.encode()

@@ -34,9 +34,14 @@ def composed(text: str) -> str:
 
 def csv_bytes(rows: Iterable[Iterable[Any]]) -> bytes:
     """A UTF-8 CSV file in which every cell is guarded by `safe_cell`."""
+    return csv_text(rows).encode()
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """The same as text. Each row ends with CR LF."""
     out = io.StringIO()
     csv.writer(out).writerows(map(safe_cell, row) for row in rows)
-    return out.getvalue().encode()
+    return out.getvalue()
 
 
 def storable(text: str) -> str:

@@ -11,13 +11,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from functools import lru_cache
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 from analysis.errors import InputError
 from analysis.formats.levels import SNAP, Span, assemble
-from analysis.formats.output import Written, losses, stems, whose, xml_bytes
+from analysis.formats.output import Tag, Written, losses, stems, whose, xml_attributes, xml_bytes
 from analysis.formats.safe import unique_name
 from analysis.formats.source import SourceFile, mapping, words
 from analysis.formats.times import as_time, parse_time, spelled
@@ -74,8 +74,8 @@ def write(song: SongReadings) -> Written:
     for stem, reading in stems(song):
         if not reading.structure.levels:
             continue
-        root = Element("SegmXML", version="1.0")
-        metadata = SubElement(root, "metadata")
+        root = Tag("SegmXML", xml_attributes({"version": "1.0"}))
+        metadata = root.add("metadata")
         _write_song(metadata, song, mapping(reading.provenance.get("segmxml")))
         _write_history(metadata, reading)
         lost += _write_levels(root, reading, song.scheme)
@@ -90,7 +90,7 @@ def _fits(song: SongReadings) -> Iterator[str]:
         yield "song metadata"
     if all(reading.provenance.keys() <= _PROVENANCE for reading in song.readings):
         yield "provenance"
-    segments = (s for reading in song.readings for level in reading.structure.levels for s in level.segments)
+    segments = [s for one in song.readings for level in one.structure.levels for s in level.segments if s.attributes]
     if all(_is_attribute(name) for segment in segments for name, _ in segment.attributes):
         yield "segment attributes"
 
@@ -139,83 +139,90 @@ def _attributes(values: dict[str, Any], *, without: str) -> dict[str, str]:
     return {name: words(values[name]) for name in sorted(values) if name != without and _XML_NAME.fullmatch(name)}
 
 
-def _write_song(metadata: Element, song: SongReadings, imported: dict[str, Any]) -> None:
-    element = SubElement(metadata, "song", _attributes(imported, without="duration") or {"canonicalname": song.name})
-    SubElement(element, "title").text = song.title
-    SubElement(element, "artist").text = song.artist
+def _write_song(metadata: Tag, song: SongReadings, imported: dict[str, Any]) -> None:
+    element = metadata.add("song", _attributes(imported, without="duration") or {"canonicalname": song.name})
+    element.add("title", text=song.title)
+    element.add("artist", text=song.artist)
     for name in _FIELDS:
-        year = {"year": song.metadata.get("year", "")} if name == "album" else {}
-        SubElement(element, name, year).text = song.metadata.get(name, "")
+        element.add(
+            name, {"year": song.metadata.get("year", "")} if name == "album" else {}, song.metadata.get(name, "")
+        )
     if song.duration:
         seconds = spelled(song.duration).rstrip("0").rstrip(".")
-        shown = words(imported.get("duration")) or _clock(song.duration)[:-4]
-        SubElement(element, "duration", duration_sec=seconds).text = shown
+        element.add(
+            "duration", {"duration_sec": seconds}, words(imported.get("duration")) or _clock(song.duration)[:-4]
+        )
 
 
-def _write_history(metadata: Element, reading: Reading) -> None:
+def _write_history(metadata: Tag, reading: Reading) -> None:
     source = reading.provenance.get("source", "ground truth" if reading.kind == HUMAN else reading.kind)
-    element = SubElement(metadata, "annotation", source=words(source))
     history = reading.provenance.get("history")
     if not isinstance(history, list):
         history = [{"name": reading.annotator, "note": "primary author(s)"}]
-    for entry in map(mapping, history):
-        SubElement(element, "done_by", _attributes(entry, without="name")).text = words(entry.get("name"))
-    if reading.annotator != element.findtext("done_by", ""):
-        element.set("annotator", reading.annotator)
+    about = {"source": words(source)}
+    if reading.annotator != (words(mapping(history[0]).get("name")) if history else ""):
+        about["annotator"] = reading.annotator
     if reading.kind != HUMAN:
-        element.set("kind", reading.kind)
+        about["kind"] = reading.kind
+    element = metadata.add("annotation", about)
+    for entry in map(mapping, history):
+        element.add("done_by", _attributes(entry, without="name"), words(entry.get("name")))
 
 
-def _write_levels(root: Element, reading: Reading, scheme: Scheme) -> list[str]:
+def _write_levels(root: Tag, reading: Reading, scheme: Scheme) -> list[str]:
     """Add the levels, and return what other tools will not see as it is."""
     levels = scheme.hierarchy(reading.structure)[:2] or reading.structure.levels[:1]
-    top = SubElement(root, "segmentation")
+    named = zip(levels, ("level", "sublevel"), (SECTIONS, PHRASES), strict=False)
+    top = root.add("segmentation", {key: level.name for level, key, usual in named if level.name != usual})
     lost = []
     for level in (level for level in reading.structure.levels if level not in levels):
         lost.append(f"the level '{level.name}' in a form that other tools read")
-        element = SubElement(root, "level", name=level.name)
-        for span in level.spans():
-            _write_segment(element, *span)
-    for level, key, usual in zip(levels, ("level", "sublevel"), (SECTIONS, PHRASES), strict=False):
-        if level.name != usual:
-            top.set(key, level.name)
-    parents = [(start, end, _write_segment(top, start, end, s)) for start, end, s in levels[0].spans()]
-    if len(levels) > 1 and not _write_phrases(root, parents, levels[1]):
+        root.add("level", {"name": level.name}).children = [_segment(*span) for span in level.spans()]
+    top.children = [_segment(*span) for span in levels[0].spans()]
+    if len(levels) > 1 and not _write_phrases(root, top.children, *levels):
         lost.append("phrases that are not nested (other tools will see them cut at section boundaries)")
     return lost
 
 
-def _write_phrases(root: Element, parents: list[tuple[float, float, Element]], level: Level) -> bool:
-    """Put each phrase in its section. Returns whether all of them fitted."""
-    edges = sorted({time for start, end, _ in parents for time in (start, end)})
-    starts = [start for start, _, _ in parents]
-    outside, nested = Element("outside"), True
-    for start, end, segment in level.spans():
-        cuts = edges[bisect_right(edges, start + SNAP) : bisect_right(edges, end - SNAP)]
-        for index, (left, right) in enumerate(pairwise([start, *cuts, end])):
+def _write_phrases(root: Tag, parents: list[Tag], sections: Level, phrases: Level) -> bool:
+    """Put each phrase in its section's element among `parents`. Returns whether all of them fitted."""
+    starts, ends = ([span[side] for span in sections.spans()] for side in (0, 1))
+    edges = sorted({*starts, *ends})
+    outside, nested = Tag("outside"), True
+    for start, end, segment in phrases.spans():
+        left = start
+        for right in (*edges[bisect_right(edges, start + SNAP) : bisect_right(edges, end - SNAP)], end):
             at = bisect_right(starts, middle := (left + right) / 2) - 1
-            parent = parents[at][2] if at >= 0 and middle < parents[at][1] else outside
-            piece = _write_segment(parent, left, right, segment)
-            if index:
-                piece.set("continued", "true")
+            parent = parents[at] if at >= 0 and middle < ends[at] else outside
+            parent.children.append(piece := _segment(left, right, segment))
+            if left != start:
+                piece.attributes += ' continued="true"'
                 nested = False
-    if len(outside):
-        root.append(outside)
-    return nested and not len(outside)
+            left = right
+    if outside.children:
+        root.children.append(outside)
+    return nested and not outside.children
 
 
-def _write_segment(parent: Element, start: float, end: float, segment: Segment) -> Element:
-    times = {"start": _clock(start), "end": _clock(end), "start_sec": spelled(start), "end_sec": spelled(end)}
-    attributes = {name: value for name, value in segment.attributes if _is_attribute(name)}
-    element = SubElement(parent, "segment", {"label": segment.label} | times | attributes)
+def _segment(start: float, end: float, segment: Segment) -> Tag:
+    times = f' start="{_clock(start)}" end="{_clock(end)}" start_sec="{spelled(start)}" end_sec="{spelled(end)}"'
+    element = Tag("segment", _label(segment.label) + times)
+    if segment.attributes:
+        element.attributes += xml_attributes({name: value for name, value in segment.attributes if _is_attribute(name)})
     for label in segment.alternatives:
-        SubElement(element, "alt_label").text = label
+        element.add("alt_label", text=label)
     if segment.note:
-        SubElement(element, "remark").text = segment.note
+        element.add("remark", text=segment.note)
     return element
 
 
+@lru_cache(maxsize=4096)
+def _label(label: str) -> str:
+    return xml_attributes({"label": label})
+
+
+@lru_cache(maxsize=4096)
 def _clock(seconds: float) -> str:
     """MM:SS:mmm, truncated."""
-    whole, milliseconds = divmod(int(round(seconds * 1000, 6)), 1000)
+    whole, milliseconds = divmod(int(seconds * 1000 + 5e-7), 1000)
     return f"{whole // 60:02}:{whole % 60:02}:{milliseconds:03}"

@@ -8,6 +8,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from pathlib import PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -145,7 +146,7 @@ def mapping(value: Any) -> dict[str, Any]:
 
 
 def objects(value: Any, what: str) -> list[dict[str, Any]]:
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+    if not isinstance(value, list) or not all(map(isinstance, value, repeat(dict))):
         raise InputError(f"{what} must be a list of objects")
     return value
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
 
 from analysis.errors import InputError
 from analysis.formats.entries import base_name
 from analysis.formats.layers import level_names
 from analysis.formats.levels import MARKERS, Mark, Span, assemble, known_level
 from analysis.formats.lines import refuse_other_music_data
-from analysis.formats.output import Written, file_per_level, xml_bytes
+from analysis.formats.output import Tag, Written, file_per_level, xml_bytes
 from analysis.formats.safe import unique_name
 from analysis.formats.sonic_visualiser import values
 from analysis.formats.source import NotStructureError, SourceFile, number, words
@@ -105,8 +105,8 @@ def _points(model: Element, dataset: Element) -> Sequence[Span | Mark]:
 
 def _render(level: Level) -> bytes:
     value = values(level)
-    root = Element("sv")
-    data = SubElement(root, "data")
+    root = Tag("sv")
+    data = root.add("data")
     extent = {"start": round(level.start * RATE), "end": round(level.end * RATE), "minimum": 1, "maximum": len(value)}
     model = {"id": 1, "name": level.name, "sampleRate": RATE, "type": "sparse", "dimensions": 3, "resolution": 1}
     _add(data, "model", **model, **extent, notifyOnAdd="true", dataset=0, subtype="region", valueQuantization=0)
@@ -116,11 +116,11 @@ def _render(level: Level) -> bytes:
         length = max(round(end * RATE) - frame, 1)
         point = _add(dataset, "point", frame=frame, value=value[segment.label], duration=length, label=segment.label)
         if (frame / RATE, (frame + length) / RATE) != (start, end):
-            point.set("seconds", f"{start!r} {end!r}")
-    display = SubElement(root, "display")
+            point.attributes += f' seconds="{start!r} {end!r}"'
+    display = root.add("display")
     _add(display, "layer", id=2, type="regions", name="Regions", model=1, plotStyle=1, presentationName=level.name)
     return xml_bytes(root, "<!DOCTYPE sonic-visualiser>\n")
 
 
-def _add(parent: Element, tag: str, **attributes: object) -> Element:
-    return SubElement(parent, tag, {name: str(value) for name, value in attributes.items()})
+def _add(parent: Tag, tag: str, **attributes: object) -> Tag:
+    return parent.add(tag, {name: str(value) for name, value in attributes.items()})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from analysis.errors import InputError
 
@@ -73,9 +74,10 @@ def end_of(start: float, duration: float) -> float:
     return round(start + duration, 9)
 
 
+@lru_cache(maxsize=4096)
 def spelled(seconds: float) -> str:
     """The shortest decimal that reads back as exactly `seconds`, with at least three places and no exponent."""
-    text = repr(float(seconds))
+    text = repr(float(seconds) + 0.0)
     if "e" in text:
         text = f"{seconds:.24f}".rstrip("0")
     return text.ljust(text.index(".") + 4, "0")

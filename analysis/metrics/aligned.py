@@ -61,7 +61,10 @@ class Aligned:
 
     def values(self, attribute: Attribute) -> list[frozenset[str]]:
         """Each segment's values of `attribute`, normalised."""
-        return [frozenset(map(normalise, attribute.values(segment.attributes))) for segment in self.segments]
+        return [
+            frozenset(map(normalise, attribute.values(segment.attributes)) if segment.attributes else ())
+            for segment in self.segments
+        ]
 
 
 class Levels:

@@ -153,8 +153,7 @@ class LevelPairs:
             if not (own := next((one for one in meaning.attributes if one.name == attribute.name), None)):
                 continue
             i, j = self._sides[:, pair]
-            first, second = self.levels.levels[i].values(own), self.levels.levels[j].values(own)
-            if any(first) and any(second):
+            if any(second := self.levels.levels[j].values(own)) and any(first := self.levels.levels[i].values(own)):
                 part = slice(limits[pair], limits[pair + 1])
                 columns = self.pieces.first[part] - starts[i], self.pieces.second[part] - starts[j], self.seconds[part]
                 agreed[pair], given[pair] = _shared_values(first, second, *columns)

@@ -34,6 +34,8 @@ class Hierarchy:
         self.tracks = [track for level in levels for track in level]
         #: The depth of each track.
         self.layout = tuple([depth for depth, level in enumerate(levels, 1) for _ in level])
+        #: If not, all frames meet at the same depth, and it puts none in order.
+        self.divided = max([len(track.groups) for track in self.tracks]) > 1
 
 
 #: A reference and an estimate.
@@ -164,6 +166,9 @@ class _Surroundings(NamedTuple):
         return cls(extents, np.maximum(pairs, 1).astype(float), (np.count_nonzero(some[0]), np.count_nonzero(some[1])))
 
 
+_UNDIVIDED = _Surroundings(np.empty(0), np.empty(0), (0, 0))
+
+
 def t_scores(pairs: Sequence[Pair], window: int | None) -> tuple[Retrieval, Retrieval]:
     """The reduced and the full scores of each pair. Frames meet where they share a segment, within `window` frames."""
     surroundings = lru_cache(maxsize=8)(_Surroundings.of)
@@ -171,7 +176,10 @@ def t_scores(pairs: Sequence[Pair], window: int | None) -> tuple[Retrieval, Retr
     for index, (reference, estimate) in enumerate(pairs):
         reach = reference.frames if window is None else min(window, reference.frames)
         for block in _blocks(reference.frames, (reference.depth + 1) * (estimate.depth + 1)):
-            one, other = (surroundings(side, block.start, block.stop, reach) for side in (reference, estimate))
+            one, other = (
+                surroundings(side, block.start, block.stop, reach) if side.divided else _UNDIVIDED
+                for side in (reference, estimate)
+            )
             queries[index] += other.queries, one.queries
             if any(one.queries) and any(other.queries):
                 scores[index] += _t_sums(one, other, _product_type(reach))
@@ -210,7 +218,9 @@ def _extents(hierarchy: Hierarchy, start: int, stop: int, window: int) -> NDArra
     for depth in range(hierarchy.depth, 0, -1):
         for edges, groups in hierarchy.levels[depth - 1]:
             inside = edges if stop - start == total else np.minimum(np.maximum(edges, start), stop)
-            ends = np.where(groups == NOWHERE, -total, (-edges[:-1], edges[1:] - 1)).astype(whole)
+            ends = np.empty((2, len(groups)), whole)
+            ends[0], ends[1] = -edges[:-1], edges[1:] - 1
+            np.copyto(ends, -total, where=groups == NOWHERE)
             np.maximum(reach, ends.repeat(inside[1:] - inside[:-1], 1) + frames, out=reach)
         np.minimum(reach, limits, out=extents[:, depth])
     return extents

@@ -80,11 +80,18 @@ class Comparer:
             found += scores
         return found
 
-    def table(self, pairs: Sequence[Pair], columns: Sequence[tuple[str, str]], only: Container[str] | None) -> NDArray:
+    def table(
+        self,
+        pairs: Sequence[Pair],
+        columns: Sequence[tuple[str, str]],
+        only: Container[str] | None,
+        *,
+        mutual: bool = False,
+    ) -> NDArray:
         """The same as [pair, column], with NaN for None. A column is a level, or "" for the whole, and a measure."""
         places = {column: place for place, column in enumerate(columns)}
         table, done = np.full((len(pairs), len(columns) + 1), nan), 0
-        for batch in self._batches(pairs, False):
+        for batch in self._batches(pairs, mutual):
             for level, owners, metrics, values in batch.blocks(only):
                 table[done:][np.ix_(owners, [places.get((level, name), -1) for name in metrics])] = values
             done += len(batch.sides)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -26,12 +25,13 @@ from analysis.release.citation import citation
 from analysis.release.croissant import croissant
 from analysis.release.record import SPLITS, About, Release, ReleaseEntry
 from analysis.scheme import NO_SCHEME, Scheme
-from analysis.study.schema import Report
 
 T = TypeVar("T")
 
 FORMAT = "songform-release/1"
 MANIFEST, SONGS = "manifest.json", "songs.jsonl"
+#: Twice as quick as the usual level, for a seventh more bytes. The manifest states it, for `zipped` to repeat.
+DEFLATE_LEVEL = 2
 #: The most that the manifest or the songs may unpack to: about 100,000 readings.
 MAX_JSON_BYTES = 400 * 2**20
 
@@ -51,8 +51,8 @@ def write(
     taken: set[str] = set()
     stems = [unique_name(safe_name(entry.song.name), taken) for entry in entries]
     with ZipFile(file, "w") as target:
-        archive = _Writer(target, about.stem, about.scheme)
-        named = _reported(list(zip(entries, stems, strict=True)), progress, 0)
+        archive = _Writer(target, about.stem, DEFLATE_LEVEL, about.scheme)
+        named = _reported(list(zip(entries, stems, strict=True)), progress)
         songs = [archive.add_song(entry, stem, recordings) for entry, stem in named]
         archive.add(SONGS, b"".join(_json(entry.to_dict()) + b"\n" for entry in entries))
         filed = [tables.Filed(e, s["stem"], s.get("audio", "")) for e, s in zip(entries, songs, strict=True)]
@@ -70,29 +70,34 @@ def write(
         archive.add("CITATION.cff", citation(about).encode())
         archive.add("LICENSE.txt", documents.licence(about).encode())
         archive.add("GUIDELINES.md", about.guidelines.encode())
-        head = orjson.loads(_json({"format": FORMAT, "release": asdict(about), "songs": songs}))
+        head = orjson.loads(
+            _json({"format": FORMAT, "deflate_level": DEFLATE_LEVEL, "release": asdict(about), "songs": songs})
+        )
         # The checksums stay in the order of the files, so that `zipped` can put an unpacked release together again.
         archive.add(MANIFEST, orjson.dumps(head | {"sha256": archive.checksums}, option=orjson.OPT_INDENT_2))
 
 
 class _Writer:
-    def __init__(self, target: ZipFile, root: str, scheme: Scheme = NO_SCHEME) -> None:
-        self._target, self._root, self._scheme = target, root, scheme
+    def __init__(self, target: ZipFile, root: str, level: int, scheme: Scheme = NO_SCHEME) -> None:
+        self._target, self._root, self._level, self._scheme = target, root, level, scheme
         self._taken: set[str] = set()
         self.checksums: dict[str, str] = {}
         self.losses: set[str] = set()
 
     def add(self, path: str, content: bytes | IO[bytes]) -> str:
         """Add a file, with no trace of when or where that was done. Returns the path that it was given."""
-        path, digest = unique_name(path, self._taken), hashlib.sha256()
-        info, small = ZipInfo(f"{self._root}/{path}"), isinstance(content, bytes)
+        path = unique_name(path, self._taken)
+        info = ZipInfo(f"{self._root}/{path}")
         info.create_system, info.external_attr = 3, 0o100644 << 16
-        info.compress_type = ZIP_DEFLATED if small else ZIP_STORED
-        source = io.BytesIO(content) if isinstance(content, bytes) else content
-        with source, self._target.open(info, "w", force_zip64=not small) as member:
-            while chunk := source.read(2**20):
-                digest.update(chunk)
-                member.write(chunk)
+        if isinstance(content, bytes):
+            digest = hashlib.sha256(content)
+            self._target.writestr(info, content, ZIP_DEFLATED, self._level)
+        else:
+            digest = hashlib.sha256()
+            with content, self._target.open(info, "w", force_zip64=True) as member:
+                while chunk := content.read(2**20):
+                    digest.update(chunk)
+                    member.write(chunk)
         self.checksums[path] = digest.hexdigest()
         return path
 
@@ -115,16 +120,18 @@ class _Writer:
         return [self.add(f"{folder}/{name}", content) for name, content in sorted(written.files.items())]
 
 
-def _reported(items: Sequence[T], progress: Callable[[float], None] | None, start: float) -> Iterator[T]:
-    """`items`, as half of the work."""
+def _reported(items: Sequence[T], progress: Callable[[float], None] | None) -> Iterator[T]:
+    """`items`, as the first half of the work."""
     for index, item in enumerate(items):
         if progress and index % 50 == 0:
-            progress(start + index / len(items) / 2)
+            progress(index / len(items) / 2)
         yield item
 
 
-def _agreement(entries: Sequence[ReleaseEntry], scheme: Scheme, progress: Callable[[float], None] | None) -> Report:
-    from analysis.study.report import study
+def _agreement(
+    entries: Sequence[ReleaseEntry], scheme: Scheme, progress: Callable[[float], None] | None
+) -> Mapping[str, Any]:
+    from analysis.study.report import overview
     from analysis.study.song_scores import with_last_independent
 
     def blind(song: SongReadings) -> SongReadings:
@@ -135,8 +142,8 @@ def _agreement(entries: Sequence[ReleaseEntry], scheme: Scheme, progress: Callab
         )
         return replace(song, readings=tuple(people))
 
-    songs = (blind(entry.song) for entry in entries)
-    return study(songs, Protocol(scheme=scheme), brief=True, progress=lambda songs: _reported(songs, progress, 0.5))
+    songs = [blind(entry.song) for entry in entries]
+    return overview(songs, Protocol(scheme=scheme), lambda done: progress(0.5 + done / 2) if progress else None)
 
 
 def _json(data: Any) -> bytes:
@@ -225,13 +232,14 @@ def zipped(folder: Path) -> IO[bytes] | None:
         with _readable():
             manifest = orjson.loads((root / MANIFEST).read_bytes())
             stem = About.from_dict(manifest["release"]).stem
+            level = range(10).index(manifest.get("deflate_level", 6))
             listed = dict.fromkeys([*map(str, manifest["sha256"]), MANIFEST])
     except InputError as error:
         raise InputError(f"{root / MANIFEST}: {error}") from None
     present = {path.relative_to(root).as_posix(): path for path in root.rglob("*") if not path.is_symlink()}
     file = tempfile.TemporaryFile()  # noqa: SIM115
     with ZipFile(file, "w") as target:
-        archive = _Writer(target, stem)
+        archive = _Writer(target, stem, level)
         for name in listed:
             if (path := present.get(name)) and path.is_file():
                 archive.add(name, path.open("rb") if name.startswith("audio/") else path.read_bytes())

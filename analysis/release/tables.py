@@ -5,11 +5,12 @@ from __future__ import annotations
 import io
 import wave
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
 
-from analysis.formats.safe import csv_bytes, unique_name
+from analysis.formats.safe import csv_bytes, csv_text, unique_name
 from analysis.readings import Reading, is_superseded
 from analysis.release.record import SPLITS, ReleaseEntry
 
@@ -69,19 +70,29 @@ def songs_table(songs: Sequence[Filed]) -> bytes:
 
 def segments_table(songs: Sequence[Filed]) -> bytes:
     """A row for each segment of each annotation. Its attributes follow the table's own columns."""
-    structures = (reading.structure for one in songs for reading in _current(one.entry))
-    extra = sorted({name for one in structures for *_, segment in one.rows() for name, _ in segment.attributes})
+    structures = [reading.structure for one in songs for reading in _current(one.entry)]
+    segments = [
+        segment for one in structures for level in one.levels for segment in level.segments if segment.attributes
+    ]
+    segments += [mark.content for one in structures for level in one.marks for mark in level.marks]
+    extra = sorted({name for segment in segments if not segment.gap for name, _ in segment.attributes})
 
-    def rows() -> Iterator[list[Any]]:
-        yield _header(list(SEGMENT_COLUMNS), extra, "attribute")
-        for entry, stem, _ in songs:
-            for reading in _current(entry):
-                whose = [stem, entry.split, *_whose(entry, reading).values()]
-                for level, start, end, segment in reading.structure.rows():
-                    attributes = dict(segment.attributes)
-                    yield [*whose, level, start, end, segment.label, *(attributes.get(name, "") for name in extra)]
+    # Most cells repeat, so each run of them is put into words once.
+    @lru_cache(maxsize=4096)
+    def cells(text: str, attributes: tuple[tuple[str, str], ...] | None = None) -> str:
+        values = [] if attributes is None else [dict(attributes).get(name, "") for name in extra]
+        return csv_text([["", text, *values]]).removesuffix("\r\n")
 
-    return csv_bytes(rows())
+    parts = [csv_bytes([_header(list(SEGMENT_COLUMNS), extra, "attribute")])]
+    for entry, stem, _ in songs:
+        for reading in _current(entry):
+            whose = csv_text([[stem, entry.split, *_whose(entry, reading).values()]]).removesuffix("\r\n")
+            rows = [
+                f"{whose}{cells(level)},{start},{end}{cells(segment.label, segment.attributes)}\r\n"
+                for level, start, end, segment in reading.structure.rows()
+            ]
+            parts.append("".join(rows).encode())
+    return b"".join(parts)
 
 
 def _shown(entry: ReleaseEntry) -> dict[str, str]:

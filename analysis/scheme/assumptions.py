@@ -86,7 +86,7 @@ def _scheme(levels: tuple[tuple[str, bool, tuple[Attribute, ...]], ...], marks: 
 
 def has_words(level: Level) -> bool:
     """Whether more of the level's labels are words than letters."""
-    return sum(_wordiness(segment.label) for segment in level.segments) > 0
+    return sum([_wordiness(segment.label) for segment in level.segments]) > 0
 
 
 @lru_cache(maxsize=8192)
@@ -102,7 +102,7 @@ def _attributes(levels: Sequence[Level]) -> tuple[Attribute, ...]:
     users: defaultdict[str, set[int]] = defaultdict(set)
     several = set()
     for index, level in enumerate(levels):
-        for name, text in (pair for segment in level.segments for pair in segment.attributes):
+        for name, text in [pair for segment in level.segments if segment.attributes for pair in segment.attributes]:
             users[name].add(index)
             if "," in text:
                 several.add(name)

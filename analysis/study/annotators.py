@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from analysis.study.agreement import figure_parts
 from analysis.study.columns import Column, all_columns, headline, nest
 from analysis.study.sample import Sample, ScoredSong
 from analysis.study.schema import AnnotatorRow, Habits, Matrix, PairRow
-from analysis.study.statistics import Summary, column_means, numbers, summarise
+from analysis.study.statistics import Summary, column_means, group_means, numbers, summarise
 
 #: The matrix holds this many of the annotators with the most songs.
 MATRIX_SIZE = 40
@@ -22,27 +23,36 @@ MATRIX_SIZE = 40
 
 def annotators(sample: Sample, levels: list[str]) -> list[AnnotatorRow]:
     """Most songs first. `granularity` is segments for each of the peers' segments; a positive `offset` is late."""
-    rows: defaultdict[str, list[NDArray]] = defaultdict(list)
-    for song in sample.songs:
-        for name, row in zip(song.scores.annotators, _habit_rows(song, levels, sample.protocol), strict=True):
-            rows[name].append(row)
+    rows: defaultdict[str, list[int]] = defaultdict(list)
+    for row, name in enumerate(name for song in sample.songs for name in song.scores.annotators):
+        rows[name].append(row)
+    table = _habit_table(sample, levels)
     ordered = sorted(rows, key=lambda name: (-len(rows[name]), name))
-    return [_annotator(name, np.array(rows[name]), levels, sample.seed) for name in ordered]
+    return [_annotator(name, table[rows[name]], levels, sample.seed) for name in ordered]
 
 
-def _habit_rows(song: ScoredSong, levels: list[str], protocol: Protocol) -> NDArray:
-    """[annotator, agreement with the others and then, for each level, that on the level and three habits]"""
-    scores = song.scores
-    table = np.full((len(scores.annotators), 1 + 4 * len(levels)), np.nan)
-    figures = np.full((len(scores.pairs), 1 + len(levels)), np.nan)
-    figures[:, 0] = scores.pair_figures
-    for level, habits, parts in zip(scores.levels, scores.habits, _figure_places(scores.levels, protocol), strict=True):
-        if level in levels:
-            place = levels.index(level)
-            figures[:, 1 + place] = column_means(scores.pair_scores[:, parts].T)
-            table[:, 2 + 4 * place : 5 + 4 * place] = habits
-    in_pair = (np.array(scores.pairs)[:, :, None] == np.arange(len(table))).any(1)
-    table[:, [0, *range(1, table.shape[1], 4)]] = column_means(np.where(in_pair[..., None], figures[:, None], np.nan))
+def _habit_table(sample: Sample, levels: list[str]) -> NDArray:
+    """A row for each annotator of each song: agreement with the others and, for each level, that on it and 3 habits."""
+    starts = [0, *accumulate(len(song.scores.annotators) for song in sample.songs)]
+    table = np.full((starts[-1], 1 + 4 * len(levels)), np.nan)
+    alike = defaultdict(list)
+    for song, start in zip(sample.songs, starts, strict=False):
+        alike[song.scores.levels].append((song.scores, start))
+    for own_levels, songs in alike.items():
+        rows = [start + person for scores, start in songs for person in range(len(scores.annotators))]
+        pairs = np.searchsorted(
+            rows, [start + person for scores, start in songs for pair in scores.pairs for person in pair]
+        )
+        pair_scores = np.concatenate([scores.pair_scores for scores, _ in songs])
+        habits = np.concatenate([scores.habits for scores, _ in songs], 1) if own_levels else ()
+        figures = np.full((len(pair_scores), 1 + len(levels)), np.nan)
+        figures[:, 0] = [figure for scores, _ in songs for figure in scores.pair_figures]
+        for level, own, parts in zip(own_levels, habits, _figure_places(own_levels, sample.protocol), strict=False):
+            if level in levels:
+                place = levels.index(level)
+                figures[:, 1 + place] = column_means(pair_scores[:, parts].T)
+                table[rows, 2 + 4 * place : 5 + 4 * place] = own
+        table[np.ix_(rows, [0, *range(1, table.shape[1], 4)])] = group_means(figures.repeat(2, 0), pairs, len(rows))
     return table
 
 

@@ -20,6 +20,7 @@ from analysis.structure import (
     MarkLevel,
     Segment,
     Structure,
+    labelled,
     letter,
 )
 
@@ -56,7 +57,7 @@ def _taking_turns(level: LevelScheme) -> list[Segment]:
     """Verse and chorus in the level's own words, if a method's functions propose it."""
     if not level.source or level.source.level != FUNCTIONS:
         return []
-    return [Segment(dict(level.source.labels).get(label, label)) for label in ("verse", "chorus")]
+    return [labelled(dict(level.source.labels).get(label, label)) for label in ("verse", "chorus")]
 
 
 def _grid(levels: Sequence[LevelScheme], span: Span, _: Structure | None) -> Structure:
@@ -67,7 +68,7 @@ def _grid_level(level: LevelScheme, span: Span) -> Level:
     start, end = span
     step = FINE_STEP if level.place == WITHIN else COARSE_STEP
     count = min(max(1, round((end - start) / step)), _MAX_STEPS)
-    times = [*(start + (end - start) * index / count for index in range(count)), end]
+    times = [start + (end - start) * index / count for index in range(count)] + [end]
     segments = islice(cycle(_taking_turns(level) or _LETTERED), count)
     return Level(level.name, tuple(map(Boundary, times)), tuple(segments))
 
@@ -77,17 +78,18 @@ def _unrelated(wanted: Sequence[LevelScheme], span: Span, other: Structure | Non
         return Structure()
     (start, end), (first, last) = span, span_of(other.levels)
 
-    def stretched(time: float) -> float:
-        return max(min(start + (time - first) / (last - first) * (end - start), end), start)
+    def stretched(times: list[float]) -> list[float]:
+        moved = [start + (time - first) / (last - first) * (end - start) for time in times]
+        return [end if time > end else start if time < start else time for time in moved]
 
     names = {level.name for level in wanted}
     levels = []
     for level in (level for level in other.levels if level.name in names):
-        times = list(map(stretched, level.times))
+        times = stretched(level.times)
         starts = dict(zip(times, [*level.segments, GAP], strict=True))  # Shrinking can round two times to one.
         if len(starts) > 1:
             levels.append(Level(level.name, tuple(map(Boundary, starts)), tuple(starts.values())[:-1]))
-    marks = (MarkLevel.of(level.name, map(stretched, level.times), level.labels) for level in other.marks)
+    marks = (MarkLevel.of(level.name, stretched(level.times), level.labels) for level in other.marks)
     return Structure(tuple(levels), tuple(marks))
 
 

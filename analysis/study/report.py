@@ -5,22 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from itertools import filterfalse
-from typing import IO
+from itertools import chain, filterfalse
+from typing import IO, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.formats.corpus import natural
-from analysis.metrics import DEFAULT, Protocol
+from analysis.metrics import DEFAULT, Comparer, Protocol
+from analysis.metrics.registry import FUNCTION_ACCURACY
 from analysis.metrics.spans import impossible
 from analysis.readings import ALGORITHM, HUMAN, Reading, SongReadings, is_superseded
 from analysis.structure import FUNCTIONS
 from analysis.study import checking
+from analysis.study.agreement import compared_pairs
 from analysis.study.annotators import annotators, matrix
 from analysis.study.baselines import partners
 from analysis.study.breakdowns import breakdowns
-from analysis.study.columns import headline, nest
+from analysis.study.columns import all_columns, headline, nest
 from analysis.study.estimates import length_of
 from analysis.study.functions import name_agreements
 from analysis.study.leaderboard import leaderboards
@@ -30,7 +32,6 @@ from analysis.study.schema import Counts, Leaderboard, Matrix, Overall, Report, 
 from analysis.study.score_sheet import score_sheet
 from analysis.study.song_scores import (
     HUMANS,
-    HeadlineScorer,
     Scorer,
     is_exposed,
     of_kind,
@@ -38,7 +39,10 @@ from analysis.study.song_scores import (
     with_last_independent,
 )
 from analysis.study.splits import in_split
-from analysis.study.statistics import bootstrap, numbers
+from analysis.study.statistics import bootstrap, group_means, numbers, summarise
+
+#: Songs of an `overview` between two reports of progress.
+_AT_ONCE = 200
 
 
 def study(
@@ -51,7 +55,6 @@ def study(
     jobs: int = 1,
     split: str = "",
     check: int = 0,
-    brief: bool = False,
     sheet: IO[bytes] | None = None,
     progress: Callable[[Sequence[SongReadings]], Iterable[SongReadings]] = iter,
 ) -> Report:
@@ -61,7 +64,7 @@ def study(
     `include_exposed`; its last independent revision counts instead, if the song has it.
     `failed` lists, by song name, the algorithms that gave no usable output. Output that cannot belong to its song
     counts as that too. `split` limits the study to that split's songs, `check` pairs are scored again by mir_eval, and
-    `scores.csv` is written to `sheet`. A `brief` report has only the headline measures, and no baselines.
+    `scores.csv` is written to `sheet`.
     """
     songs = in_split(list(songs), split) if split else songs
     songs = [
@@ -77,7 +80,7 @@ def study(
     firsts = {song.name: of_kind(song.readings, HUMAN)[0].structure for song in songs}
     unrelated = {name: firsts[other] for name, other in partners(firsts, seed).items()}
     work = [(song.readings, unrelated.get(song.name)) for song in songs]
-    scores = score_songs(work, HeadlineScorer(protocol) if brief else Scorer(protocol), jobs)
+    scores = score_songs(work, Scorer(protocol), jobs)
     scored = [
         ScoredSong(song.name, own, song.title, metadata_of(song.artist, song.metadata), unusable[song.name])
         for song, own in zip(progress(songs), scores, strict=True)
@@ -87,6 +90,32 @@ def study(
     about = f"the {split.strip().casefold()} split" if split else ""
     report = assemble(scored, protocol, seed, exposed=exposed, include_exposed=include_exposed, split=about)
     return checked(report, [song.readings for song in songs], check, protocol) if check else report
+
+
+def overview(songs: Iterable[SongReadings], protocol: Protocol, progress: Callable[[float], None]) -> Mapping[str, Any]:
+    """Only the annotators' headline scores and the `method` of the songs' `study`, in a tenth of its time.
+
+    Every person's annotation counts. `progress` is told the share that is done.
+    """
+    ordered = sorted(songs, key=lambda song: natural(song.name))
+    people = [humans for song in ordered if (humans := of_kind(song.readings, HUMAN))]
+    protocol = protocol.on(human.structure for humans in people for human in humans)
+    scheme = protocol.scheme
+    pairs = [[(own[i].structure, own[j].structure) for i, j in compared_pairs(len(own))] for own in people if own[1:]]
+    shared = (name for own in pairs for a, b in own for name in scheme.names_in(a) if name in scheme.names_in(b))
+    columns = headline(all_columns(tuple(scheme.ordered(shared)), protocol))
+    only, means = frozenset(column.metric for column in columns), [np.empty((0, len(columns)))]
+    for start in range(0, len(pairs), _AT_ONCE):
+        progress(start / len(pairs))
+        part = pairs[start : start + _AT_ONCE]
+        table = Comparer(protocol).table(list(chain.from_iterable(part)), columns, only, mutual=True)
+        means.append(group_means(table, np.arange(len(part)).repeat(list(map(len, part))), len(part)))
+    scores: dict[str, Any] = dict(nest(columns, summarise(np.concatenate(means))))
+    if not scores[FUNCTION_ACCURACY]["songs"]:
+        del scores[FUNCTION_ACCURACY]
+    counts = _counts([[human.annotator for human in humans] for humans in people], 0)
+    about = {"counts": counts, "include_exposed": False, "split": "", "seed": 0, "leaderboards": []}
+    return scores | {"method": method(cast(Report, scores | about), protocol)}
 
 
 def checked(report: Report, songs: Sequence[Sequence[Reading]], pairs: int, protocol: Protocol) -> Report:
@@ -133,7 +162,7 @@ def assemble(
     report: Report = {
         **_overall(sample),
         "agreement": bootstrap((song.scores.agreement for song in compared), seed=seed),
-        "counts": _counts(ordered, exposed),
+        "counts": _counts([song.scores.annotators for song in ordered], exposed),
         "distributions": brief.distributions(table),
         "functions": names.get(FUNCTIONS),
         "names": names,
@@ -170,15 +199,16 @@ def _overall(sample: Sample) -> Overall:
     return {**humans, "undefined": nest(sample.columns, counts), "baselines": dict(zip(baselines, others, strict=True))}
 
 
-def _counts(songs: Sequence[ScoredSong], exposed: int) -> Counts:
-    readings = [len(song.scores.annotators) for song in songs]
+def _counts(songs: Sequence[Sequence[str]], exposed: int) -> Counts:
+    """From each song's annotators."""
+    readings = list(map(len, songs))
     return {
         "songs": len(songs),
         "compared_songs": sum(count > 1 for count in readings),
         "readings": sum(readings),
         "most_readings": max(readings, default=0),
-        "pairs": sum(len(song.scores.pairs) for song in songs),
-        "annotators": len({name for song in songs for name in song.scores.annotators}),
+        "pairs": sum(len(compared_pairs(count)) for count in readings),
+        "annotators": len(set(chain.from_iterable(songs))),
         "exposed": exposed,
     }
 

@@ -131,27 +131,16 @@ class Scorer(Comparer):
         self, references: Sequence[Structure], unrelated: Structure | None, only: Container[str] | None
     ) -> list[list[Scores]]:
         """Each baseline against each reference."""
-        scores = self.compare(self.with_baselines(references, unrelated), only)
+        scores = self.compare(_with_baselines(references, unrelated, self.protocol), only)
         return [scores[index :: len(BASELINES)] for index in range(len(BASELINES))]
 
-    def with_baselines(
-        self, references: Sequence[Structure], unrelated: Structure | None
-    ) -> list[tuple[Structure, Structure]]:
-        """The first reference paired with each baseline, then the second, and so on."""
-        made = baselines(references, unrelated, self.protocol.scheme).values() if references else ()
-        return list(product(references, made))
 
-
-class HeadlineScorer(Scorer):
-    """Only the headline measures, and no baselines."""
-
-    def every(self, pairs: Sequence[Pair], only: Container[str] | None = None, *, mutual: bool = False) -> list[Scores]:
-        return super().every(pairs, _Headline(only), mutual=mutual)
-
-    def with_baselines(
-        self, references: Sequence[Structure], unrelated: Structure | None
-    ) -> list[tuple[Structure, Structure]]:
-        return []
+def _with_baselines(
+    references: Sequence[Structure], unrelated: Structure | None, protocol: Protocol
+) -> list[tuple[Structure, Structure]]:
+    """The first reference paired with each baseline, then the second, and so on."""
+    made = baselines(references, unrelated, protocol.scheme).values() if references else ()
+    return list(product(references, made))
 
 
 def as_scored(estimate: Reading, reference: Reading, protocol: Protocol) -> Structure:
@@ -178,15 +167,15 @@ def _adopts(estimate: Reading, protocol: Protocol) -> bool:
 class _Song:
     """What is compared in one song. A consensus is left out: it contains the work of those who would be scored."""
 
-    def __init__(self, readings: Sequence[Reading], unrelated: Structure | None, scorer: Scorer) -> None:
+    def __init__(self, readings: Sequence[Reading], unrelated: Structure | None, protocol: Protocol) -> None:
         self.humans, self.algorithms = of_kind(readings, HUMAN), of_kind(readings, ALGORITHM)
         self.structures, self.pairs = [human.structure for human in self.humans], compared_pairs(len(self.humans))
-        self.references, scheme = self.humans[: MAX_PEERS + 1], scorer.protocol.scheme
+        self.references, scheme = self.humans[: MAX_PEERS + 1], protocol.scheme
         self.levels = tuple(scheme.ordered(name for one in self.structures for name in scheme.names_in(one)))
         self.between = [(self.humans[i], self.humans[j]) for i, j in self.pairs]
         self.against = [(human, algorithm) for algorithm in self.algorithms for human in self.references]
         compared = self.structures[: MAX_PEERS + 1] if self.pairs or self.algorithms else []
-        self.baselines = scorer.with_baselines(compared, unrelated)
+        self.baselines = _with_baselines(compared, unrelated, protocol)
 
     def scores(
         self, between: list[Scores], against: list[Scores], baselines: NDArray, protocol: Protocol
@@ -225,7 +214,8 @@ class _Song:
 
 def score_together(work: Sequence[Work], scorer: Scorer) -> list[SongScores]:
     """The scores of some songs, by a `scorer` whose protocol has a scheme. The pairs of all are scored at once."""
-    songs, protocol = [_Song(*song, scorer) for song in work], scorer.protocol
+    protocol = scorer.protocol
+    songs = [_Song(*song, protocol) for song in work]
     between = iter(scorer.pairs([pair for song in songs for pair in song.between]))
     against = iter(scorer.pairs([pair for song in songs for pair in song.against]))
     alike = defaultdict(list)
@@ -330,14 +320,6 @@ class _Measures:
         metric = metric_called(str(name), self.protocol)
         given = self.given_boundaries and (metric.family == BOUNDARIES or str(name).startswith("t_"))
         return (metric.symmetric or not self.symmetric) and not given
-
-
-@dataclass(frozen=True, slots=True)
-class _Headline:
-    among: Container[str] | None
-
-    def __contains__(self, name: object) -> bool:
-        return is_headline(str(name)) and (self.among is None or name in self.among)
 
 
 def score_songs(work: Sequence[Work], scorer: Scorer, jobs: int = 1) -> Iterator[SongScores]:

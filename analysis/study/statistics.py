@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from math import erfc, sqrt
 from typing import TypedDict
 
@@ -11,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 1000
 _BLOCK = 1 << 20
+#: The resamples of up to so many songs are kept, in a kilobyte for each song.
+_KEPT_SONGS = 5000
 
 
 class Summary(TypedDict):
@@ -33,6 +36,14 @@ def column_means(table: NDArray) -> NDArray:
     defined = table == table
     counts = defined.sum(0)
     return np.where(defined, table, 0).sum(0) / np.where(counts, counts, np.nan)
+
+
+def group_means(table: NDArray, groups: NDArray, count: int) -> NDArray:
+    """[group, column]: the `column_means` of the rows in each of `count` groups. `groups` has each row's."""
+    width, defined = table.shape[1], table == table
+    cells = (groups[:, None] * width + np.arange(width))[defined]
+    sums, counts = (np.bincount(cells, weights, count * width) for weights in (table[defined], None))
+    return (sums / np.where(counts, counts, np.nan)).reshape(count, width)
 
 
 def numbers(values: NDArray) -> list[float | None]:
@@ -61,11 +72,22 @@ def summarise(table: NDArray, *, seed: int = 0) -> list[Summary]:
 
 def resamples(songs: int, seed: int) -> Iterator[NDArray]:
     """Blocks of [resample, song]: how often each song is drawn."""
+    blocks = _kept_draws(songs, seed) if songs <= _KEPT_SONGS else _draws(songs, seed)
+    return (block.astype(float) for block in blocks)
+
+
+def _draws(songs: int, seed: int) -> Iterator[NDArray]:
     random, step = np.random.default_rng(seed), max(1, _BLOCK // songs)
     for done in range(0, RESAMPLES, step):
         draws = random.integers(songs, size=(min(step, RESAMPLES - done), songs))
         draws += songs * np.arange(len(draws))[:, None]
-        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+
+
+@lru_cache(maxsize=4)
+def _kept_draws(songs: int, seed: int) -> list[NDArray]:
+    """A report resamples the same songs again for each of its parts."""
+    return [block.astype(np.uint8) for block in _draws(songs, seed)]
 
 
 def interval(estimates: NDArray) -> Sequence[tuple[float | None, float | None]]:

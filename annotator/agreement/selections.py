@@ -31,7 +31,7 @@ from annotator.annotations.models import Annotation, Revision
 from annotator.projects.models import Project
 from annotator.songs.models import Song
 
-BATCH = 25
+BATCH = 50
 MAX_SEED = 2**31 - 1
 #: With more songs than this, a song's page reuses the draw of unrelated songs for so many seconds.
 MANY_SONGS, DRAW_KEPT = 500, 300

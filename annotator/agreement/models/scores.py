@@ -15,6 +15,7 @@ from analysis.study.agreement import song_agreements
 from analysis.study.song_scores import Pair, Scorer, of_kind
 from annotator.annotations.models import STUDIED, Annotation, Revision
 from annotator.projects.models import Project
+from annotator.rows import as_json, insert
 from annotator.songs.models import Song
 
 
@@ -47,7 +48,7 @@ class StoringScorer(Scorer):
 
     def __init__(self, revisions: Iterable[int], protocol: Protocol) -> None:
         super().__init__(protocol)
-        self.key, self.new = protocol.key, list[Score]()
+        self.key, self.new = protocol.key, list[tuple[int, int, str]]()
         stored = Score.objects.filter(reference__in=list(revisions), protocol=self.key)
         self.known = {
             (first, second): data for first, second, data in stored.values_list("reference", "estimate", "data")
@@ -58,11 +59,11 @@ class StoringScorer(Scorer):
         missing = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self.known}
         for (first, second), data in zip(missing, super().pairs(list(missing.values())), strict=True):
             self.known[first, second] = data
-            self.new.append(Score(reference_id=first, estimate_id=second, protocol=self.key, data=data))
+            self.new.append((first, second, as_json(data)))
         return [self.known[key] for key in keys]
 
     def save(self) -> None:
-        Score.objects.bulk_create(self.new, ignore_conflicts=True)
+        insert(Score(protocol=self.key), ("reference", "estimate", "data"), self.new, unless_present=True)
         self.new = []
 
 
