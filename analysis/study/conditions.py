@@ -82,4 +82,6 @@ def _estimate(means: NDArray, side: Sequence[Observation]) -> Estimate:
     songs, people = len({observation.song for observation in side}), len({observation.person for observation in side})
     centre = None if np.isnan(means[0]) else float(means[0])
     low, high = interval(means[1:, None])[0] if centre is not None and min(songs, people) > 1 else (None, None)
+    # Without rounding noise, which would make two equal conditions differ clearly.
+    centre, low, high = (None if value is None else round(value, 9) + 0.0 for value in (centre, low, high))
     return Estimate(mean=centre, low=low, high=high, songs=songs, people=people)

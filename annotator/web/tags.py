@@ -110,6 +110,14 @@ def score(value: float | None) -> str:
 
 
 @register.filter
+def limit(value: float, digits: int) -> str:
+    """An interval's end to so many decimals, or to as many as show on which side of zero it lies."""
+    while value and not round(value, digits):
+        digits += 1
+    return f"{value:.{digits}f}"
+
+
+@register.filter
 def percent(share: float | None) -> str:
     return f"{share:.0%}" if isinstance(share, int | float) else "–"
 

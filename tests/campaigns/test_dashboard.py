@@ -154,6 +154,26 @@ def test_conditions_are_compared_on_time_agreement_and_pull(world):
     assert Results(campaign).conditions()["proposal"]["seconds"]["off"]["people"] == 2
 
 
+@pytest.mark.parametrize(
+    ("low", "shown", "verdict"),
+    [
+        (-0.003, "-0.003 to 0.47", "No clear difference<"),
+        (0.0004, "0.0004 to 0.47", "Higher with it"),
+        (0.0, "0.00 to 0.47", "No clear difference: the interval reaches zero"),
+    ],
+)
+def test_an_interval_that_ends_near_zero_agrees_with_its_verdict(world, monkeypatch, low, shown, verdict):
+    campaign = start(world, 1, proposal="random")
+    work_through(joined(campaign))
+    estimate = {"mean": 0.2, "low": low, "high": 0.47, "songs": 2, "people": 2}
+    monkeypatch.setattr(
+        "annotator.campaigns.results.contrast", lambda *_: dict.fromkeys(("on", "off", "difference"), estimate)
+    )
+    page = client_for(world.curator).get(reverse("campaign-conditions", args=["test", campaign.pk])).text
+    assert shown in page
+    assert verdict in page
+
+
 def test_a_backlog_of_scores_is_left_to_a_job(world, monkeypatch):
     monkeypatch.setitem(inline.LIMITS, "assignments to score", 1)
     campaign = start(world, 1)
