@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from math import inf
@@ -16,7 +16,7 @@ from analysis.metrics.boundaries import Times
 from analysis.metrics.labels import groups, normalise, normalised
 from analysis.metrics.protocol import Protocol
 from analysis.metrics.ratios import Values
-from analysis.metrics.runs import Integers, Runs, frame_index, frame_times
+from analysis.metrics.runs import Integers, Runs, frame_index, frame_times, ranges
 from analysis.metrics.spans import Span
 from analysis.scheme import Attribute
 from analysis.structure import GAP, Level, Segment
@@ -92,12 +92,13 @@ class Levels:
 
     @cached_property
     def groups(self) -> Integers:
-        return self.numbers(groups(level.labels) for level in self.levels)
+        return self.numbers({index: groups(level.labels) for index, level in enumerate(self.levels)})
 
-    def numbers(self, lists: Iterable[Iterable[int]]) -> Integers:
-        """As one array, a number for each segment of each level."""
-        found = np.zeros(len(self.times.values), np.int64)
-        found[self._opening] = np.fromiter(chain.from_iterable(lists), np.int64)
+    def numbers(self, lists: Mapping[int, Sequence[int]]) -> Integers:
+        """One array from `lists`, which has a number for each segment of some levels, by index. The rest get 0."""
+        found, chosen = np.zeros(len(self.times.values), np.int64), np.fromiter(lists, np.int64)
+        places = ranges(self.times.starts[chosen], self.times.counts[chosen] - 1)
+        found[places] = np.fromiter(chain.from_iterable(lists.values()), np.int64)
         return found
 
     @cached_property
@@ -116,7 +117,9 @@ class Levels:
     def tracks(self) -> list[Runs]:
         """Each level's frames of the hierarchical measures, in which a gap groups nothing."""
         edges, times = frame_index(self._elapsed, self.frame), self.times
-        gaps = self.numbers([label is None for label in level.labels] for level in self.levels)
+        gaps = self.numbers(
+            {i: [one is None for one in own.labels] for i, own in enumerate(self.levels) if None in own.labels}
+        )
         numbers = np.where(gaps, ranking.NOWHERE, self.groups)
         places = zip(times.starts.tolist(), (times.starts + times.counts).tolist(), strict=True)
         return [Runs(edges[start:stop], numbers[start : stop - 1]) for start, stop in places]
@@ -125,15 +128,8 @@ class Levels:
     def _elapsed(self) -> NDArray:
         return self.times.values - self.starts[self.times.owners]
 
-    @cached_property
-    def _opening(self) -> NDArray:
-        """Which boundaries start a segment."""
-        opening = np.ones(len(self.times.values), bool)
-        opening[self.times.starts + self.times.counts - 1] = False
-        return opening
-
 
 def _interval_times(level: Level) -> list[float]:
-    if any([segment.gap for segment in level.segments]):  # noqa: C419
+    if None in level.labels:
         return [time for start, end, _ in level.spans() for time in (start, end)]
     return level.times

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
-from math import inf, nan
+from math import nan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,13 @@ class Times:
 
     def without_repeats(self) -> Times:
         return self.where(changes(self.values) | changes(self.owners))
+
+    def medians(self) -> NDArray:
+        """Each list's, in whatever order its values are; NaN for an empty one."""
+        ordered, medians, filled = np.sort(self.keys).imag, np.full(len(self.counts), nan), self.counts > 0
+        starts, counts = self.starts[filled], self.counts[filled]
+        medians[filled] = (ordered[starts + counts // 2] + ordered[starts + (counts - 1) // 2]) / 2
+        return medians
 
     @cached_property
     def keys(self) -> NDArray:
@@ -97,17 +104,27 @@ def detection(reference: Times, estimate: Times, window: float) -> Retrieval:
 
 def median_deviation(sources: Times, targets: Times) -> NDArray:
     """For each pair of lists, the median distance from a source to its closest target."""
-    after = targets.keys.searchsorted(sources.keys)
-    first = targets.starts[sources.owners]
-    times = np.concatenate((targets.values, [inf]))
-    earlier = times[np.maximum(after - 1, first)]
-    later = times[np.minimum(after, first + targets.counts[sources.owners] - 1)]
-    distances = sources.keyed(np.minimum(abs(sources.values - earlier), abs(later - sources.values)))
-    distances.sort()
-    medians, defined = np.full(len(sources.counts), nan), (sources.counts > 0) & (targets.counts > 0)
-    starts, counts = sources.starts[defined], sources.counts[defined]
-    medians[defined] = (distances.imag[starts + counts // 2] + distances.imag[starts + (counts - 1) // 2]) / 2
-    return medians
+    sources, closest = _closest(sources, targets)
+    return Times(abs(sources.values - targets.values[closest]), sources.counts).medians()
+
+
+def mutual_nearest(first: Times, second: Times, window: float) -> tuple[Integers, Integers]:
+    """The indexes on each side of times within `window` of which each is the other's closest: one boundary, twice."""
+    own, others = (((one.counts > 0)[other.owners]).nonzero()[0] for one, other in ((second, first), (first, second)))
+    there, back = _closest(first, second)[1], np.zeros(len(second.values), np.int64)
+    back[others] = _closest(second, first)[1]
+    kept = (back[there] == own) & (abs(first.values[own] - second.values[there]) <= window)
+    return own[kept], there[kept]
+
+
+def _closest(sources: Times, targets: Times) -> tuple[Times, Integers]:
+    """The sources whose list has any targets, and the index of the closest to each. Of two, that is the earlier."""
+    if not targets.counts.all():
+        sources = sources.where((targets.counts > 0)[sources.owners])
+    after, first = targets.keys.searchsorted(sources.keys), targets.starts[sources.owners]
+    earlier, later = np.maximum(after - 1, first), np.minimum(after, first + targets.counts[sources.owners] - 1)
+    nearer = sources.values - targets.values[earlier] <= targets.values[later] - sources.values
+    return sources, np.where(nearer, earlier, later)
 
 
 def nearest(times: Sequence[float], time: float) -> int:
@@ -116,11 +133,3 @@ def nearest(times: Sequence[float], time: float) -> int:
     if after == len(times) or (after and time - times[after - 1] <= times[after] - time):
         return after - 1
     return after
-
-
-def mutual_nearest(first: Sequence[float], second: Sequence[float], window: float) -> list[tuple[int, int]]:
-    """The index pairs within `window` in which each is the other's closest: the same boundary, marked twice."""
-    if not second:
-        return []
-    closest = ((index, nearest(second, time)) for index, time in enumerate(first))
-    return [(i, j) for i, j in closest if abs(first[i] - second[j]) <= window and nearest(first, second[j]) == i]

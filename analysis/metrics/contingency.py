@@ -18,8 +18,8 @@ _CLEAR, _FINE = 5.5, 1.4
 #: A cell's code packs its table and its two groups into this many bits each.
 _BITS = 21
 _MASK = (1 << _BITS) - 1
-#: The terms of so many cells are summed at once, which keeps them in the processor's cache.
-_CELLS = 1024
+#: The terms of so many cells with about as many are summed at once, within the processor's cache.
+_CELLS = 512
 
 #: Numbers of frames, and the table that each belongs to.
 Sizes = tuple[NDArray, Integers]
@@ -88,9 +88,7 @@ class Contingency:
         a, b, owners, repeats = _size_pairs(self.sizes[0], self.sizes[1])
         varied = (self.kinds.min(0) > 1)[owners]
         a, b, owners, repeats = a[varied], b[varied], owners[varied], repeats[varied]
-        for start in range(0, len(a), _CELLS):
-            part = slice(start, start + _CELLS)
-            repeats[part] *= _expected_information(a[part], b[part], self.frames[owners[part]])
+        repeats *= _expected_information(a, b, self.frames[owners])
         return np.bincount(owners, repeats, len(self.frames))
 
     @cached_property
@@ -120,13 +118,19 @@ def _expected_information(a: Integers, b: Integers, total: Integers) -> NDArray:
     whole = np.minimum(expected - least, most - expected) > _CLEAR * deviation
     step = np.where(whole, np.maximum(deviation // _FINE, 1), 1).astype(np.int64)
     counts = (high - low) // step + 1
-    overlap = low.repeat(counts) + ranges(np.zeros_like(low), counts) * step.repeat(counts)
-    logs, factorials = _logarithms(int(total.max()).bit_length())
+    logs, factorials = _logarithms(int(total.max(initial=0)).bit_length())
     margins = factorials[a] + factorials[b] + factorials[total - a] + factorials[total - b] - factorials[total]
-    likelihood = margins.repeat(counts) - factorials[overlap] - factorials[(total - a - b).repeat(counts) + overlap]
-    likelihood -= factorials[a.repeat(counts) - overlap] + factorials[b.repeat(counts) - overlap]
-    information = overlap * (logs[overlap] - np.log(expected).repeat(counts))
-    return np.add.reduceat(information * np.exp(likelihood), counts.cumsum() - counts) * step / total
+    rest, centre, sums = total - a - b, np.log(expected), np.zeros(len(a))
+    order = counts.astype(np.int16).argsort(kind="stable")
+    for start in range(0, len(order), _CELLS):
+        cells = order[start : start + _CELLS]
+        terms = np.arange(counts[cells[-1]])[:, None]
+        overlap = np.minimum(low[cells] + terms * step[cells], high[cells])  # [term, cell]
+        likelihood = margins[cells] - factorials[overlap] - factorials[rest[cells] + overlap]
+        likelihood -= factorials[a[cells] - overlap] + factorials[b[cells] - overlap]
+        information = overlap * (logs[overlap] - centre[cells]) * np.exp(likelihood)
+        sums[cells] = information.sum(0, where=terms < counts[cells])
+    return sums * step / total
 
 
 def _size_pairs(rows: Sizes, columns: Sizes) -> tuple[Integers, Integers, Integers, NDArray]:

@@ -34,8 +34,8 @@ def evaluate(
     end: Any = max(np.max(level, initial=0) for level in ref_intervals_hier)  # In the intervals' own precision.
     reference = _fit(ref_intervals_hier, ref_labels_hier, None)
     estimate = _fit(est_intervals_hier, est_labels_hier, end)
-    sides = _hierarchies(*reference, *estimate, frame)
-    scores = (*ranking.t_scores([sides], window), ranking.l_scores([sides]))
+    pair = _rankings(*reference, *estimate, frame)
+    scores = (*pair.t_scores(window), pair.l_scores())
     return OrderedDict(zip(_KEYS, (value for score in scores for value in score.triple(beta)), strict=True))
 
 
@@ -52,7 +52,7 @@ def tmeasure(
     reference, estimate = (
         (side, [range(len(level)) for level in side]) for side in (reference_intervals_hier, estimated_intervals_hier)
     )
-    reduced, full = ranking.t_scores([_hierarchies(*reference, *estimate, frame_size)], frames)
+    reduced, full = _rankings(*reference, *estimate, frame_size).t_scores(frames)
     return (full if transitive else reduced).triple(beta)
 
 
@@ -66,10 +66,10 @@ def lmeasure(
 ) -> tuple[float, float, float]:
     """L precision, recall and F."""
     _window(None, frame_size)
-    sides = _hierarchies(
+    pair = _rankings(
         reference_intervals_hier, reference_labels_hier, estimated_intervals_hier, estimated_labels_hier, frame_size
     )
-    return ranking.l_scores([sides]).triple(beta)
+    return pair.l_scores().triple(beta)
 
 
 def _window(seconds: float | None, frame: float) -> int | None:
@@ -87,17 +87,17 @@ def _fit(
     return [level for level, _ in fitted], [names for _, names in fitted]
 
 
-def _hierarchies(
+def _rankings(
     reference: Sequence[Intervals],
     reference_labels: Sequence[Labels],
     estimate: Sequence[Intervals],
     estimate_labels: Sequence[Labels],
     frame: float,
-) -> tuple[ranking.Hierarchy, ranking.Hierarchy]:
+) -> ranking.Rankings:
     first, second = _hierarchy(reference, reference_labels, frame), _hierarchy(estimate, estimate_labels, frame)
     if first.frames != second.frames:
         raise ValueError("The two hierarchies must cover the same number of frames")
-    return first, second
+    return ranking.Rankings([(first, second)])
 
 
 def _hierarchy(levels: Sequence[Intervals], labels: Sequence[Labels], frame: float) -> ranking.Hierarchy:
@@ -110,7 +110,9 @@ def _hierarchy(levels: Sequence[Intervals], labels: Sequence[Labels], frame: flo
         _tracks(np.minimum(frame_index(level, frame), frames).tolist(), given.label_numbers(names), frames)
         for level, names in zip(levels, labels, strict=False)
     ]
-    return ranking.Hierarchy(tracks)
+    return ranking.Hierarchy(
+        [track for own in tracks for track in own], [depth for depth, own in enumerate(tracks, 1) for _ in own]
+    )
 
 
 def _check_nesting(levels: Sequence[Intervals]) -> None:

@@ -135,11 +135,9 @@ class LevelPairs:
         named = np.array([meaning.kind == NAMES for meaning in self.meanings] or [True] * self.count)
         pairs = dict(zip(self._sides[:, named].ravel().tolist(), named.nonzero()[0].tolist() * 2, strict=True))
         known: dict[str | None, int] = {None: 0, "": 0}
+        labels = {index: rename(pair, self.levels.levels[index].labels) for index, pair in pairs.items()}
         numbers = self.levels.numbers(
-            [known.setdefault(label, len(known)) for label in rename(pairs[index], level.labels)]
-            if index in pairs
-            else bytes(len(level.labels))
-            for index, level in enumerate(self.levels.levels)
+            {i: [known.setdefault(one, len(known)) for one in own] for i, own in labels.items()}
         )
         kept = named[self.pieces.owners]
         owners, first, second = (own[kept] for own in self.pieces)
@@ -173,13 +171,13 @@ def _shared_values(first: list[frozenset[str]], second: list[frozenset[str]], *p
 class HierarchyPairs:
     """All the nested levels of pairs of readings, which may differ in depth."""
 
-    def __init__(self, pairs: Sequence[ranking.Pair], protocol: Protocol) -> None:
-        self.pairs, self.protocol = pairs, protocol
+    def __init__(self, pairs: Sequence[tuple[ranking.Hierarchy, ranking.Hierarchy]], protocol: Protocol) -> None:
+        self.rankings, self.protocol = ranking.Rankings(pairs), protocol
 
     @cached_property
     def l_scores(self) -> Retrieval:
-        return ranking.l_scores(self.pairs, max_kinds=MAX_KINDS)
+        return self.rankings.l_scores(MAX_KINDS)
 
     @cached_property
     def t_scores(self) -> tuple[Retrieval, Retrieval]:
-        return ranking.t_scores(self.pairs, int(frame_index(self.protocol.window, self.protocol.frame)))
+        return self.rankings.t_scores(int(frame_index(self.protocol.window, self.protocol.frame)))

@@ -8,11 +8,10 @@ the query at each two depths, one in the reference and one in the estimate.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from math import inf, nan
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,62 +22,117 @@ from analysis.metrics.runs import Integers, Runs, changes, distinct
 #: The group of frames that a level leaves out. They meet nothing on that level.
 NOWHERE = -1
 
-_BLOCK = 1 << 17
+_BLOCK = 1 << 16
+#: Frames that the T-measures take at once. With the window, they must fit the smallest `_whole_type`.
+_LONGEST_STEP = 1 << 14
 
 
 class Hierarchy:
-    """For each level, coarsest first, its tracks: one, unless its segments overlap. All end on the same frame."""
+    """Tracks that all end on the same frame. Each level, coarsest first, has one, unless its segments overlap.
 
-    def __init__(self, levels: Sequence[Sequence[Runs]]) -> None:
-        self.levels, self.depth, self.frames = levels, len(levels), levels[0][0].edges.item(-1)
-        self.tracks = [track for level in levels for track in level]
-        #: The depth of each track.
-        self.layout = tuple([depth for depth, level in enumerate(levels, 1) for _ in level])
-        #: If not, all frames meet at the same depth, and it puts none in order.
-        self.divided = max([len(track.groups) for track in self.tracks]) > 1
-
-
-#: A reference and an estimate.
-Pair = tuple[Hierarchy, Hierarchy]
-
-
-def l_scores(pairs: Sequence[Pair], *, max_kinds: float = inf) -> Retrieval:
-    """For each pair. Frames meet where they share a label, and those with the same labels on every track are one kind.
-
-    The cost is the square of these kinds, so past `max_kinds` the scores are left undefined.
+    `layout` has the depth of each track, from 1. By default each is a level.
     """
-    alike = defaultdict(list)
-    for index, (reference, estimate) in enumerate(pairs):
-        alike[reference.layout, estimate.layout].append(index)
-    scores = np.full((2, len(pairs)), nan)
-    for layouts, indexes in alike.items():
-        labels, weights, counts = _kinds([pairs[index] for index in indexes])
-        starts = counts.cumsum() - counts
-        for chosen in _similar(counts, max_kinds):
-            places = np.arange(counts[chosen[-1]])
-            kinds = np.where(places < counts[chosen, None], starts[chosen, None] + places, -1)
-            scores[:, np.take(indexes, chosen)] = _l_scores(layouts, labels[:, kinds], weights[kinds])
-    return Retrieval(*scores)
+
+    def __init__(self, tracks: list[Runs], layout: Iterable[int] = ()) -> None:
+        self.tracks, self.layout = tracks, tuple(layout or range(1, len(tracks) + 1))
+        self.frames = tracks[0].edges.item(-1)
 
 
-def _kinds(pairs: Sequence[Pair]) -> tuple[NDArray, NDArray, Integers]:
-    """[track, kind]: its label; the frames of each kind; and how many kinds each pair has. A last one is empty."""
-    frames = np.array([reference.frames for reference, _ in pairs])
-    offsets = frames.cumsum() - frames
-    tracks = []
-    for own in zip(*(reference.tracks + estimate.tracks for reference, estimate in pairs), strict=True):
-        ends = np.concatenate([track.edges[1:] for track in own]) + offsets.repeat([len(track.groups) for track in own])
-        tracks.append((ends, np.concatenate([track.groups for track in own])))
-    edges = distinct(np.concatenate([[0], *(ends for ends, _ in tracks)]))
-    labels = np.array([groups.repeat(np.diff(edges.searchsorted(ends), prepend=0)) for ends, groups in tracks])
-    labels = labels.astype(np.int16 if labels.max(initial=0) < 2**15 else np.int32)
-    owners = offsets.searchsorted(edges[:-1], "right") - 1
-    order = np.lexsort((*labels, owners))
-    labels, owners = labels[:, order], owners[order]
-    firsts = np.logical_or.reduce([changes(owners), *map(changes, labels)]).nonzero()[0]
-    weights = np.append(np.add.reduceat((edges[1:] - edges[:-1])[order], firsts), 0.0)
-    labels = np.concatenate((labels[:, firsts], np.zeros((len(labels), 1), labels.dtype)), 1)
-    return labels, weights, np.bincount(owners[firsts], minlength=len(pairs))
+Layouts = tuple[tuple[int, ...], tuple[int, ...]]
+
+
+class Rankings:
+    """Pairs of a reference and an estimate. Each score is an array with an entry for each pair."""
+
+    def __init__(self, pairs: Sequence[tuple[Hierarchy, Hierarchy]]) -> None:
+        alike: defaultdict[Layouts, list[int]] = defaultdict(list)
+        for index, (reference, estimate) in enumerate(pairs):
+            alike[reference.layout, estimate.layout].append(index)
+        self._count = len(pairs)
+        self._groups = [(own, _Joined([pairs[index] for index in own], layouts)) for layouts, own in alike.items()]
+
+    def l_scores(self, max_kinds: float = inf) -> Retrieval:
+        """Frames meet where they share a label, and those with the same labels on every track are one kind.
+
+        The cost is the square of these kinds, so past `max_kinds` the scores are left undefined.
+        """
+        scores = np.full((2, self._count), nan)
+        for indexes, joined in self._groups:
+            labels, weights, counts = joined.kinds()
+            starts = counts.cumsum() - counts
+            for chosen in _similar(counts, max_kinds):
+                places = np.arange(counts[chosen[-1]])
+                kinds = np.where(places < counts[chosen, None], starts[chosen, None] + places, -1)
+                scores[:, [indexes[one] for one in chosen]] = _l_scores(
+                    joined.layouts, labels[:, kinds], weights[kinds]
+                )
+        return Retrieval(*scores)
+
+    def t_scores(self, window: int | None) -> tuple[Retrieval, Retrieval]:
+        """The reduced and the full scores. Frames meet where they share a segment, within `window` frames."""
+        scores = np.empty((2, 2, self._count))
+        for indexes, joined in self._groups:
+            longest = int(joined.frames.max())
+            scores[:, :, indexes] = _t_scores(joined, longest if window is None else min(window, longest))
+        return Retrieval(*scores[:, 0]), Retrieval(*scores[:, 1])
+
+
+class _Joined:
+    """Pairs with the same `layouts`, laid end to end as one long recording, and cut wherever any track changes.
+
+    `edges` are those cuts, with one every `step` frames. The other arrays have an entry for each run between them: its
+    pair and, for each track of the reference and then of the estimate, its label and its segment's start and end.
+    """
+
+    def __init__(self, pairs: Sequence[tuple[Hierarchy, Hierarchy]], layouts: Layouts) -> None:
+        self.layouts, self.frames = layouts, np.array([reference.frames for reference, _ in pairs])
+        self.offsets = self.frames.cumsum() - self.frames
+        self.step = min(max(1, 2 * _BLOCK // ((layouts[0][-1] + 1) * (layouts[1][-1] + 1))), _LONGEST_STEP)
+        tracks = []
+        for own in zip(*[reference.tracks + estimate.tracks for reference, estimate in pairs], strict=True):
+            edges, groups = zip(*own, strict=True)
+            ends = np.concatenate([one[1:] for one in edges]) + self.offsets.repeat(list(map(len, groups)))
+            tracks.append((np.concatenate(([0], ends)), np.concatenate(groups)))
+        steps = np.arange(0, self.frames.sum(), self.step)
+        self.edges = distinct(np.concatenate([steps, *(edges for edges, _ in tracks)]))
+        self.owners = self.offsets.searchsorted(self.edges[:-1], "right") - 1
+        columns = [
+            np.array((groups, edges[:-1], edges[1:])).repeat(np.diff(self.edges.searchsorted(edges)), 1)
+            for edges, groups in tracks
+        ]
+        self.labels, self.starts, self.ends = np.stack(columns, 1)
+
+    def kinds(self) -> tuple[NDArray, NDArray, Integers]:
+        """[track, kind]: its label; the frames of each kind; and how many kinds each pair has. A last one is empty."""
+        labels = self.labels.astype(np.int16 if self.labels.max(initial=0) < 2**15 else np.int32)
+        order = np.lexsort((*labels, self.owners))
+        labels = labels.take(order, 1)
+        firsts = np.logical_or.reduce([changes(self.owners), *map(changes, labels)]).nonzero()[0]
+        weights = np.append(np.add.reduceat(np.diff(self.edges)[order], firsts), 0.0)
+        labels = np.concatenate((labels.take(firsts, 1), np.zeros((len(labels), 1), labels.dtype)), 1)
+        return labels, weights, np.bincount(self.owners[firsts], minlength=len(self.frames))
+
+    def extents(self, window: int) -> list[NDArray]:
+        """For each side, [left or right, depth, run]: how many frames on that side meet a query at that depth or more.
+
+        Within a run these change by one a frame. They are given as if the query were the first frame of its `step`,
+        and are yet to be clipped to between 0 and the `window`.
+        """
+        first, last, origin = self.edges[:-1], self.edges[1:] - 1, self.edges[:-1] // self.step * self.step
+        starts = np.concatenate((self.offsets[None, self.owners], self.starts))
+        ends = np.concatenate(((self.offsets + self.frames)[None, self.owners], self.ends))
+        tracks = np.array((origin - np.maximum(starts, first - window), np.minimum(ends - 1, last + window) - origin))
+        tracks = tracks.astype(_whole_type(window))
+        np.copyto(tracks[:, 1:], -self.step, where=self.labels == NOWHERE)
+        sides, track = [], 1
+        for layout in self.layouts:
+            side = np.full((2, layout[-1] + 1, len(first)), -self.step, tracks.dtype)
+            side[:, 0] = tracks[:, 0]
+            for depth in layout:
+                np.maximum(side[:, 1 : depth + 1], tracks[:, track, None], out=side[:, 1 : depth + 1])
+                track += 1
+            sides.append(side)
+        return sides
 
 
 def _similar(counts: Integers, most: float) -> Iterator[list[int]]:
@@ -93,7 +147,7 @@ def _similar(counts: Integers, most: float) -> Iterator[list[int]]:
         yield chosen
 
 
-def _l_scores(layouts: tuple[tuple[int, ...], tuple[int, ...]], labels: NDArray, weights: NDArray) -> NDArray:
+def _l_scores(layouts: Layouts, labels: NDArray, weights: NDArray) -> NDArray:
     """[precision or recall, pair], from the `labels` [track, pair, kind] and the frames of each [pair, kind]."""
     rows, columns = layouts[0][-1] + 1, layouts[1][-1] + 1
     reference, estimate = labels[: len(layouts[0])], labels[len(layouts[0]) :]
@@ -142,96 +196,52 @@ def _blocks(queries: int, cost: int) -> Iterator[slice]:
     return (slice(start, min(start + step, queries)) for start in range(0, queries, step))
 
 
-class _Surroundings(NamedTuple):
-    """How one hierarchy sees some queries.
+def _t_scores(joined: _Joined, window: int) -> NDArray:
+    """[precision or recall, reduced or full, pair]"""
+    reference, estimate = joined.extents(window)
+    total, step, lengths = joined.edges[-1], joined.step, np.diff(joined.edges)
+    frames = np.arange(min(step, total), dtype=reference.dtype)
+    moves = np.array((frames, -frames))[:, None, None]
+    limits = np.zeros_like(moves) + np.array((window, window - 1), moves.dtype).reshape(2, 1, 1, 1)
+    scores, queries = np.zeros((2, 2, 2, len(joined.frames)))
+    for first, stop in pairwise(joined.edges.searchsorted([*range(0, total, step), total]).tolist()):
+        extents = np.minimum(reference[:, :, None, first:stop], estimate[:, None, :, first:stop])
+        extents = extents.repeat(lengths[first:stop], 3)
+        size = extents.shape[3]
+        extents += moves[..., :size]
+        np.minimum(extents, limits[..., :size], out=extents)
+        np.maximum(extents, np.zeros(size, extents.dtype), out=extents)
+        alike, ordered = _ordered_pairs((extents[0] + extents[1]).view(f"u{extents.itemsize}"))
+        runs = first + changes(joined.owners[first:stop]).nonzero()[0]
+        starts, owners, some = joined.edges[runs] - joined.edges[first], joined.owners[runs], ordered > 0
+        scores[..., owners] += np.add.reduceat(alike / (ordered + ~some), starts, 2)
+        queries[..., owners] += np.add.reduceat(some, starts, 2, np.uint16)
+    return ratio(scores, queries)
 
-    `extents` is [left or right, depth, query]: how many frames on that side meet the query at that depth or more.
-    `pairs` is [reduced or full, query]: the pairs of frames that it puts in order, or 1 if none. The reduced ones are
-    those just one depth apart. `queries` counts those that have any.
+
+def _ordered_pairs(counts: NDArray) -> NDArray:
+    """[by both or by one, estimate or reference, reduced or full, query]: how many pairs of frames are put in order.
+
+    `counts` is [r, e, query]: the frames that meet the query at depths r and e, or deeper. The reduced pairs are those
+    just one depth apart.
     """
-
-    extents: NDArray
-    pairs: NDArray
-    queries: tuple[int, int]
-
-    @classmethod
-    def of(cls, hierarchy: Hierarchy, start: int, stop: int, window: int) -> _Surroundings:
-        extents = _extents(hierarchy, start, stop, window)
-        sizes = (extents[0] + extents[1]).astype(_product_type(window))
-        exactly = sizes[:-1] - sizes[1:]
-        pairs = np.empty((2, stop - start), sizes.dtype)
-        np.einsum("dq,dq->q", exactly, sizes[1:], out=pairs[1])
-        np.subtract(pairs[1], np.einsum("dq,dq->q", exactly[:-1], sizes[2:]), out=pairs[0])
-        some = pairs > 0
-        return cls(extents, np.maximum(pairs, 1).astype(float), (np.count_nonzero(some[0]), np.count_nonzero(some[1])))
-
-
-_UNDIVIDED = _Surroundings(np.empty(0), np.empty(0), (0, 0))
-
-
-def t_scores(pairs: Sequence[Pair], window: int | None) -> tuple[Retrieval, Retrieval]:
-    """The reduced and the full scores of each pair. Frames meet where they share a segment, within `window` frames."""
-    surroundings = lru_cache(maxsize=8)(_Surroundings.of)
-    scores, queries = np.zeros((2, len(pairs), 2, 2))  # [pair, precision or recall, reduced or full]
-    for index, (reference, estimate) in enumerate(pairs):
-        reach = reference.frames if window is None else min(window, reference.frames)
-        for block in _blocks(reference.frames, (reference.depth + 1) * (estimate.depth + 1)):
-            one, other = (
-                surroundings(side, block.start, block.stop, reach) if side.divided else _UNDIVIDED
-                for side in (reference, estimate)
-            )
-            queries[index] += other.queries, one.queries
-            if any(one.queries) and any(other.queries):
-                scores[index] += _t_sums(one, other, _product_type(reach))
-    reduced, full = (Retrieval(*own) for own in ratio(scores, queries).T)
-    return reduced, full
-
-
-def _t_sums(one: _Surroundings, other: _Surroundings, exact: type) -> NDArray:
-    """[precision or recall, reduced or full]: the sum over queries of the share of pairs that are ordered alike."""
-    left, right = np.minimum(one.extents[:, :, None], other.extents[:, None])
-    counts = (left + right).astype(exact)  # [r, e, query]: at depths r and e, or deeper.
+    pairs = np.empty((2, 2, 2, counts.shape[2]), counts.dtype)
     rows = counts[:-1] - counts[1:]
     exactly = rows[:, :-1] - rows[:, 1:]
-    alike = _products(exactly, counts[1:, 1:])
-    shares = np.empty((2, 2, len(alike)))
-    shares[:, 1] = alike
-    shares[0, 0] = alike - _products(exactly[:, :-1], counts[1:, 2:])
-    shares[1, 0] = alike - _products(exactly[:-1], counts[2:, 1:])
-    shares[0] /= other.pairs
-    shares[1] /= one.pairs
-    return shares.sum(2)
-
-
-def _product_type(window: int) -> type:
-    """One that holds every count of pairs exactly."""
-    return np.float32 if window <= 2048 else float
-
-
-def _extents(hierarchy: Hierarchy, start: int, stop: int, window: int) -> NDArray:
-    """[left or right, depth, query], for the queries from `start` up to `stop`."""
-    total = hierarchy.frames
-    whole = np.int16 if total < 2**14 else np.int32
-    frames, limits = _limits(start, stop, total, window, whole)
-    extents = np.empty((2, hierarchy.depth + 1, stop - start), whole)
-    extents[:, 0], reach = limits, np.zeros_like(limits)
-    for depth in range(hierarchy.depth, 0, -1):
-        for edges, groups in hierarchy.levels[depth - 1]:
-            inside = edges if stop - start == total else np.minimum(np.maximum(edges, start), stop)
-            ends = np.empty((2, len(groups)), whole)
-            ends[0], ends[1] = -edges[:-1], edges[1:] - 1
-            np.copyto(ends, -total, where=groups == NOWHERE)
-            np.maximum(reach, ends.repeat(inside[1:] - inside[:-1], 1) + frames, out=reach)
-        np.minimum(reach, limits, out=extents[:, depth])
-    return extents
-
-
-@lru_cache(maxsize=4)
-def _limits(start: int, stop: int, total: int, window: int, whole: type) -> tuple[NDArray, NDArray]:
-    """[left or right, query]: its frame, negated for the right; and how many frames its window has on that side."""
-    frames: NDArray = np.arange(start, stop, dtype=whole)
-    return np.array((frames, -frames)), np.array((np.minimum(frames, window), np.minimum(total - frames, window) - 1))
+    pairs[0, :, 1] = _products(exactly, counts[1:, 1:])
+    pairs[0, 0, 0] = _products(exactly[:, :-1], counts[1:, 2:])
+    pairs[0, 1, 0] = _products(exactly[:-1], counts[2:, 1:])
+    for own, sizes in zip(pairs[1], (counts[:1], counts[None, :, 0]), strict=True):
+        exactly = sizes[:, :-1] - sizes[:, 1:]
+        own[:] = _products(exactly[:, :-1], sizes[:, 2:]), _products(exactly, sizes[:, 1:])
+    np.subtract(pairs[:, :, 1], pairs[:, :, 0], out=pairs[:, :, 0])
+    return pairs
 
 
 def _products(first: NDArray, second: NDArray) -> NDArray:
-    return np.einsum("req,req->q", first, second)
+    return np.add.reduce(first * second, (0, 1), first.dtype)
+
+
+def _whole_type(window: int) -> type:
+    """The smallest type of integer that, unsigned, holds the number of pairs among the frames of a window."""
+    return np.int16 if 2 * window**2 < 2**16 else np.int32 if 2 * window**2 < 2**32 else np.int64

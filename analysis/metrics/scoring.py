@@ -40,7 +40,7 @@ Seconds = dict[str, dict[str, float]]
 Pair = tuple[Structure, Structure]
 
 #: About how many segments are scored at once, where ten seconds count as one more. More would only take more memory.
-_TOGETHER = 30_000
+_TOGETHER = 100_000
 
 
 def compare(
@@ -174,7 +174,7 @@ class _Reading:
         self.structure, self.protocol = structure, protocol
         self.segmented = [level for level in structure.levels if protocol.scheme[level.name].kind != MARKS]
         self.nested = [level.name for level in protocol.scheme.hierarchy(structure)]
-        self.size = sum(map(_size, structure.levels)) + sum(len(level.marks) for level in structure.marks)
+        self.size = sum(map(_size, structure.levels)) + sum([len(level.marks) for level in structure.marks])
         found = function_level(structure, protocol.scheme, protocol.label_map)
         self.functions = found.name if found else ""
 
@@ -272,8 +272,9 @@ class _Batch:
     @cached_property
     def _hierarchies(self) -> tuple[list[int], HierarchyPairs]:
         """The pairs in which both sides have one."""
+        tracks = self.levels.tracks if self.aligned else []
         known = {
-            id(side): Hierarchy([[self.levels.tracks[side.levels[name]]] for name in side.reading.nested])
+            id(side): Hierarchy([tracks[side.levels[name]] for name in side.reading.nested])
             for side in self._known.values()
             if side.reading.nested
         }

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from analysis.formats.beats import BEATS, carried_beats
-from analysis.metrics.boundaries import mutual_nearest
+from analysis.metrics.boundaries import Times, mutual_nearest
 from analysis.readings import Reading
 from analysis.release.record import Release, ReleaseEntry
 from analysis.structure import Level, MarkLevel, Structure, clock
@@ -107,7 +107,8 @@ def _of_marks(old: MarkLevel, new: MarkLevel) -> list[str]:
 
 def _of_level(old: Level, new: Level) -> Iterator[tuple[float, str]]:
     before, after = old.times, new.times
-    pairs = dict(mutual_nearest(before, after, MOVED))
+    here, there = mutual_nearest(Times.of([before]), Times.of([after]), MOVED)
+    pairs = dict(zip(here.tolist(), there.tolist(), strict=True))
     yield from ((time, f"boundary at {_at(time)} removed") for i, time in enumerate(before) if i not in pairs)
     for j in set(range(len(after))) - set(pairs.values()):
         starts = f", starting {_label(new, j)}" if j < len(new.segments) else ""

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from itertools import pairwise
 from typing import Any
@@ -219,11 +219,7 @@ class Scheme:
 
     def hierarchy(self, structure: Structure) -> tuple[Level, ...]:
         """The levels of `structure` that make up its form, coarsest first."""
-        levels = [level for level in structure.levels if self.in_hierarchy(level.name)]
-        if not self.stated:
-            return tuple(levels)
-        listed = iter(sorted((one for one in levels if one.name in self), key=lambda one: self.names.index(one.name)))
-        return tuple(next(listed) if level.name in self else level for level in levels)
+        return tuple([structure.levels[place] for place in _form(self, tuple(structure.names))])
 
     def nestings(self, structure: Structure) -> list[tuple[Level, Level]]:
         """(coarse, fine) for each level of `structure` that lies within another of its levels, coarsest first."""
@@ -248,3 +244,13 @@ class Scheme:
 
 
 NO_SCHEME = Scheme()
+
+
+@lru_cache(maxsize=256)
+def _form(scheme: Scheme, names: tuple[str, ...]) -> list[int]:
+    """The places among `names` of the levels of the hierarchy. Those that the scheme states come in its order."""
+    form = list(filter(scheme.in_hierarchy, names))
+    if scheme.stated:
+        listed = (name for name in scheme.names if name in form)
+        form = [next(listed) if name in scheme else name for name in form]
+    return list(map(names.index, form))

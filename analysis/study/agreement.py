@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, combinations, pairwise
-from math import log2
-from operator import sub
-from statistics import median
+
+import numpy as np
+from numpy.typing import NDArray
 
 from analysis.metrics import DEFAULT, Comparer, Protocol, Scores
-from analysis.metrics.boundaries import mutual_nearest
+from analysis.metrics.boundaries import Times, mutual_nearest
 from analysis.metrics.labels import normalised
 from analysis.metrics.registry import ATTRIBUTE
+from analysis.metrics.runs import changes
 from analysis.scheme import LETTERS, MARKS, NAMES, Scheme
 from analysis.structure import Level, Structure
-from analysis.study.statistics import mean
+from analysis.study.statistics import group_means, mean
 
 #: Past this many others, a reading is compared with its neighbours in a ring, so that work grows with the readings.
 MAX_PEERS = 30
@@ -66,23 +67,22 @@ def figure_parts(shared: list[str], scheme: Scheme) -> list[tuple[str, str]]:
     return parts
 
 
-def habits(levels: Sequence[Level | None], pairs: Iterable[tuple[int, int]]) -> list[tuple[float | None, ...]]:
-    """For each reading of a level: median segment length, log2 of its count over its peers', and lateness."""
-    times = [level.times if level else [] for level in levels]
-    finer: list[list[float]] = [[] for _ in levels]
-    later: list[list[float]] = [[] for _ in levels]
-    for i, j in pairs:
-        if times[i] and times[j]:
-            first, second = times[i][1:-1], times[j][1:-1]
-            finer[i].append(log2((len(first) + 1) / (len(second) + 1)))
-            finer[j].append(-finer[i][-1])
-            if offsets := [first[a] - second[b] for a, b in mutual_nearest(first, second, 3.0)]:
-                later[i].append(median(offsets))
-                later[j].append(-later[i][-1])
-    return [
-        (median(map(sub, own[1:], own)) if own else None, mean(finer[index]), mean(later[index]))
-        for index, own in enumerate(times)
-    ]
+def habits(levels: Sequence[Level | None], pairs: Sequence[tuple[int, int]]) -> NDArray:
+    """For each of `levels`: median segment length, log2 of its count over its peers', and lateness.
+
+    `pairs` has the indexes of peers, which are the same level in two readings of a song.
+    """
+    times = Times.of([level.times if level else () for level in levels])
+    opening, closing = changes(times.owners), changes(times.owners[::-1])[::-1]
+    starts, inner = times.where(~closing), times.where(~(opening | closing))
+    lengths = Times(times.values[~opening] - starts.values, starts.counts).medians()
+    ours, theirs = np.array([(i, j) for i, j in pairs if levels[i] and levels[j]], np.int64).reshape(-1, 2).T
+    first, second = inner.take(ours), inner.take(theirs)
+    here, there = mutual_nearest(first, second, 3.0)
+    offsets = Times(first.values[here] - second.values[there], np.bincount(first.owners[here], minlength=len(ours)))
+    against = np.column_stack((np.log2(starts.counts[ours] / starts.counts[theirs]), offsets.medians()))
+    means = group_means(np.concatenate((-against, against)), np.concatenate((theirs, ours)), len(levels))
+    return np.column_stack((lengths, means))
 
 
 def coincidences(levels: Sequence[Level], protocol: Protocol) -> dict[tuple[str, str], float]:

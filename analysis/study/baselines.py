@@ -15,11 +15,11 @@ from analysis.structure import (
     GAP,
     MAX_LEVELS,
     PHRASES,
-    Boundary,
     Level,
     MarkLevel,
     Segment,
     Structure,
+    boundaries_at,
     labelled,
     letter,
 )
@@ -70,7 +70,7 @@ def _grid_level(level: LevelScheme, span: Span) -> Level:
     count = min(max(1, round((end - start) / step)), _MAX_STEPS)
     times = [start + (end - start) * index / count for index in range(count)] + [end]
     segments = islice(cycle(_taking_turns(level) or _LETTERED), count)
-    return Level(level.name, tuple(map(Boundary, times)), tuple(segments))
+    return Level(level.name, boundaries_at(times), tuple(segments))
 
 
 def _unrelated(wanted: Sequence[LevelScheme], span: Span, other: Structure | None) -> Structure:
@@ -88,7 +88,7 @@ def _unrelated(wanted: Sequence[LevelScheme], span: Span, other: Structure | Non
         times = stretched(level.times)
         starts = dict(zip(times, [*level.segments, GAP], strict=True))  # Shrinking can round two times to one.
         if len(starts) > 1:
-            levels.append(Level(level.name, tuple(map(Boundary, starts)), tuple(starts.values())[:-1]))
+            levels.append(Level(level.name, boundaries_at(starts), tuple(starts.values())[:-1]))
     marks = (MarkLevel.of(level.name, stretched(level.times), level.labels) for level in other.marks)
     return Structure(tuple(levels), tuple(marks))
 

@@ -24,7 +24,7 @@ from analysis.metrics.spans import doubtful
 from analysis.readings import ALGORITHM, HUMAN, UNRANKED, Reading, earlier_revisions, is_superseded
 from analysis.scheme import NAMES, adopted, unnamed
 from analysis.scheme.assumptions import has_words
-from analysis.structure import Structure
+from analysis.structure import Level, Structure
 from analysis.study.agreement import MAX_PEERS, coincidences, compared_pairs, habits, pair_agreement
 from analysis.study.baselines import BASELINES, baselines
 from analysis.study.columns import all_columns, is_headline
@@ -43,7 +43,7 @@ Work = tuple[Sequence[Reading], Structure | None]
 #: Fewer songs than this for each process do not repay starting it.
 _WORTH_A_PROCESS = 200
 #: About how many segments the pairs of a batch have, where ten seconds count as one more.
-_BATCH = 120_000
+_BATCH = 200_000
 
 _work: list[Work] = []
 
@@ -178,7 +178,7 @@ class _Song:
         self.baselines = _with_baselines(compared, unrelated, protocol)
 
     def scores(
-        self, between: list[Scores], against: list[Scores], baselines: NDArray, protocol: Protocol
+        self, between: list[Scores], against: list[Scores], baselines: NDArray, habits: NDArray, protocol: Protocol
     ) -> SongScores:
         """From the scores of its pairs. `baselines` is [pair, column]."""
         structures, levels, scheme = self.structures, self.levels, protocol.scheme
@@ -205,7 +205,7 @@ class _Song:
             coincidences={n: _coincidences(structures, n, protocol) for n in levels if scheme[n].kind == NAMES},
             means=np.concatenate(means),
             pair_scores=each[: len(between)].take(_headline_places(levels, protocol), 1),
-            habits=np.array([habits([one.get(name) for one in structures], self.pairs) for name in levels], float),
+            habits=habits,
             best_variants=np.array([[own.get(name) for name in VARIANT_METRICS] for own in best], float),
             doubtful=[name for name, own in zip(names, self.algorithms, strict=True) if doubtful(own.structure, end)],
             packed=b64encode(each.astype("<f8").tobytes()).decode(),
@@ -227,12 +227,26 @@ def score_together(work: Sequence[Work], scorer: Scorer) -> list[SongScores]:
         table = scorer.table(pairs, all_columns(levels, protocol), _Measures(protocol, symmetric, False))
         for song in own:
             tables[song], table = table[: len(song.baselines)], table[len(song.baselines) :]
-    return [
-        song.scores(
-            [*islice(between, len(song.between))], [*islice(against, len(song.against))], tables[song], protocol
-        )
-        for song in songs
-    ]
+    found = []
+    for song, own_habits in zip(songs, _habits(songs), strict=True):
+        scores = list(islice(between, len(song.between))), list(islice(against, len(song.against)))
+        found.append(song.scores(*scores, tables[song], own_habits, protocol))
+    return found
+
+
+def _habits(songs: Sequence[_Song]) -> Iterator[NDArray]:
+    """Each song's, as [level, annotator, habit]."""
+    levels: list[Level | None] = []
+    pairs = []
+    for song in songs:
+        for name in song.levels:
+            pairs += [(len(levels) + i, len(levels) + j) for i, j in song.pairs]
+            levels += [structure.get(name) for structure in song.structures]
+    table = habits(levels, pairs)
+    for song in songs:
+        size = len(song.levels) * len(song.structures)
+        yield table[:size].reshape(len(song.levels), len(song.structures), 3)
+        table = table[size:]
 
 
 def in_batches(work: Sequence[Work]) -> Iterator[slice]:
