@@ -1,4 +1,4 @@
-"""Inserting rows by the thousand, where `bulk_create` would spend most of the time on preparing their values."""
+"""Rows by the thousand: sampling them, and inserting them without the cost of a model instance for each."""
 
 from __future__ import annotations
 
@@ -7,9 +7,14 @@ from typing import Any
 
 import orjson
 from django.db import connection, models
+from django.db.models.lookups import Exact
 
 #: Rows in one statement. SQLite takes 32,766 values.
 _AT_ONCE = 500
+#: A large total is estimated from the rows whose ids are multiples of this prime.
+EVERY = 97
+#: Holds for those rows. A large table has an index of them.
+SAMPLED = models.Q(Exact(models.F("id") % EVERY, 0))
 
 
 def as_json(value: Any) -> str:

@@ -60,6 +60,12 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
         """Those with exactly this name, found through the index of names."""
         return self.alias(capitals=Upper("name")).filter(capitals=Upper(models.Value(name)), name=name)
 
+    def names(self) -> list[str]:
+        """Their different names, in order. Those of the first rows are set aside, so that the search joins few rows."""
+        found = self.order_by().values_list("name", flat=True)
+        first = set(found[:1000])
+        return sorted(first.union(found.exclude(name__in=first).distinct()))
+
     def offerable(self) -> AnnotationQuerySet:
         """Those that can be a proposal. One made from a person's boundaries would give their work away."""
         return self.counted().filter(kind=Kind.ALGORITHM).exclude(provenance__has_key="boundaries_of")
@@ -150,6 +156,7 @@ class Annotation(models.Model):
         indexes = [
             models.Index(fields=["song", "kind", "excluded", "submitted", "author", "name"]),
             models.Index(Upper("name"), name="by_annotator"),
+            models.Index(fields=["id"], condition=rows.SAMPLED, name="sampled_annotations"),
         ]
 
     def get_absolute_url(self) -> str:

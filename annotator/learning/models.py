@@ -53,6 +53,13 @@ def songs_to_learn_from(project: Project) -> models.QuerySet[Song]:
     return project.songs.filter(usable, audio__state=AudioState.READY)
 
 
+def _count_up_to(enough: int, project: Project) -> int:
+    """How many `songs_to_learn_from` there are, or at least `enough`. Each kind alone lets the search stop early."""
+    approved = Exists(submissions().filter(APPROVED, song=OuterRef("pk")))
+    kinds = (project.songs.filter(approved, audio__state=AudioState.READY), _with_truth(project))
+    return len({pk for songs in kinds for pk in songs.order_by().values_list("pk", flat=True)[:enough]})
+
+
 def _with_truth(project: Project) -> models.QuerySet[Song]:
     songs = project.songs.filter(audio__state=AudioState.READY, ground_truth__isnull=False)
     songs = songs.filter(ground_truth__annotation__excluded=False)
@@ -96,7 +103,7 @@ class ProjectModel(models.Model):
         Project.objects.select_for_update(no_key=True).filter(pk=project.pk).first()
         if running := project.trained_models.filter(job__in=project.jobs.unfinished(), deleted=False).first():
             return running
-        if (songs := songs_to_learn_from(project).order_by()[:FEWEST_SONGS].count()) < FEWEST_SONGS:
+        if (songs := _count_up_to(FEWEST_SONGS, project)) < FEWEST_SONGS:
             raise InputError(
                 f"a model needs {FEWEST_SONGS} songs with audio and an approved annotation or a ground truth, "
                 f"and the project has {songs}"

@@ -30,12 +30,7 @@ class RunForm(forms.Form):
 
     def __init__(self, data: Any, method: Method, project: Project) -> None:
         super().__init__(data)
-        people = (
-            Annotation.objects.people_of(project)
-            .order_by("name")
-            .values_list("name", flat=True)
-            .distinct()[:_MOST_ANNOTATORS]
-        )
+        people = Annotation.objects.people_of(project).names()[:_MOST_ANNOTATORS]
         others = sorted(other.name for other in BUILT_IN if other != method)
         sources = {
             "": f"Found by {method.name}",

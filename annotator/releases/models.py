@@ -333,7 +333,7 @@ class Release(models.Model):
 
     def annotations(self) -> Iterator[Annotation]:
         """Stand-ins that say which kinds of reading of which songs the release shows, for `access.expose`."""
-        present = set(self.project.songs.values_list("pk", flat=True))
+        present = set(self.project.songs.order_by().values_list("pk", flat=True))
         for song in self.plan:
             if song["id"] in present:
                 yield from (Annotation(song_id=song["id"], kind=k) for k in {r["kind"] for r in song["readings"]})

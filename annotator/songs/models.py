@@ -24,6 +24,7 @@ from annotator.accounts.models import User
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job, JobState
 from annotator.projects.models import Activity, Project
+from annotator.rows import SAMPLED
 from annotator.songs.names import MAX_TEXT, may_spell, one_line, song_like
 
 if TYPE_CHECKING:
@@ -178,6 +179,7 @@ class Song(models.Model):
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["project", "deleted_at", "id"]),
+            models.Index(fields=["id"], condition=SAMPLED, name="sampled_songs"),
             models.Index(
                 fields=["project", "agreement", "id"], condition=models.Q(deleted_at=None), name="by_agreement"
             ),

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from django.core import paginator
 from django.db.models import F, QuerySet
 
-#: A large total is estimated from the rows whose ids are multiples of this prime.
-EVERY = 97
-#: A total is large if that sample has so many rows, which makes it about 20,000.
+from annotator.rows import EVERY
+
+#: A total is large if its sample has so many rows, which makes it about 20,000.
 LEAST_SAMPLE = 200
 
 

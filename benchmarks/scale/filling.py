@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -98,7 +99,9 @@ def _finish(world: Any) -> None:
     whose result the saved one takes.
     """
     project = world.project
-    Findings.objects.filter(project=project).update(basis=Findings.basis_of(project))
+    findings = Findings.objects.get(project=project)
+    findings.basis, findings.counts = Findings.basis_of(project), Counter(findings.rows.values_list("kind", flat=True))
+    findings.save()
     release = Release.freeze(project, by=world.owner, version="0.1", licence="CC0-1.0", authors=["Lab"], wait=True)
     Release.objects.filter(pk=release.pk).update(sha256="0" * 64)
     project.jobs.cancel()

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 import pytest
+import zstandard
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
@@ -221,7 +222,7 @@ def test_a_withdrawal_reaches_the_parts_of_reports(world, ranked, monkeypatch):
     saved = Report.objects.freeze(world.project, "Paper", Settings(), by=world.owner)
 
     def mentions():
-        return sum(b"Simulated reader 2" in bytes(part.data) for part in parts.ReportPart.objects.all())
+        return sum(b"Simulated reader 2" in zstandard.decompress(part.data) for part in parts.ReportPart.objects.all())
 
     assert mentions()
     Report.objects.forget(world.project, "Simulated reader 2")

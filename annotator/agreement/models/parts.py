@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 import orjson
+import zstandard
 from django.db import models
 
 #: The items in a part. A list that has no more stays in the result itself.
@@ -24,7 +25,7 @@ class ReportPart(models.Model):
     report = models.ForeignKey("Report", models.CASCADE, related_name="parts", db_index=False)
     key = models.CharField(max_length=16, help_text="Which list of which result it is from.")
     start = models.PositiveIntegerField(help_text="The place of its first item in that list.")
-    data = models.BinaryField(help_text="Its items, as JSON.")
+    data = models.BinaryField(help_text="Its items, as JSON that Zstandard has compressed.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["report", "key", "start"], name="one_report_part")]
@@ -50,7 +51,7 @@ class LongList(Sequence[Any]):
         if start not in self._read:
             if (data := self._rows.filter(start=start).first()) is None:
                 raise Replaced
-            self._read[start] = orjson.loads(data)
+            self._read[start] = orjson.loads(zstandard.decompress(data))
         return self._read[start][places - start]
 
     def __iter__(self) -> Iterator[Any]:
@@ -58,12 +59,14 @@ class LongList(Sequence[Any]):
 
     def json(self) -> orjson.Fragment:
         """The list for `orjson.dumps`, without parsing it."""
-        return orjson.Fragment(b"[%b]" % b",".join(memoryview(text)[1:-1] for text in self._texts()))
+        pieces = [piece for text in self._texts() for piece in (b",", memoryview(text)[1:-1])]
+        return orjson.Fragment(b"".join([b"[", *pieces[1:], b"]"]))
 
     def _texts(self) -> list[bytes]:
         if not (texts := list(self._rows.all())):
             raise Replaced
-        return texts
+        unpacker = zstandard.ZstdDecompressor()
+        return [unpacker.decompress(text) for text in texts]
 
 
 def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart]]:
@@ -80,7 +83,7 @@ def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart]]:
         key = secrets.token_hex(8)
         long.append((path, key, len(value), SIZE))
         for start in range(0, len(value), SIZE):
-            data = orjson.dumps(value[start : start + SIZE])
+            data = zstandard.compress(orjson.dumps(value[start : start + SIZE]))
             parts.append(ReportPart(report_id=report, key=key, start=start, data=data))
         return None
 

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import models, transaction
-from django.db.models import Count, Sum
-from django.db.models.functions import Coalesce, Round
+from django.db.models import Count, F, Sum
+from django.db.models.functions import Round
 
 from analysis.lint import Finding, lint, spelling_key
 from analysis.readings import SongReadings
@@ -21,6 +21,7 @@ from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
 from annotator.projects.models import Project
+from annotator.songs.models import Audio, AudioState
 
 #: The most lines that are suggested for one level's labels.
 SUGGESTED = 60
@@ -41,10 +42,15 @@ class Findings(models.Model):
     @staticmethod
     def basis_of(project: Project) -> dict[str, Any]:
         """Differs after any change to the readings that count, the songs' lengths or the scheme."""
-        milliseconds = Round(Coalesce("audio__duration", "stated_duration") * 1000)
         totals = project.songs.aggregate(
-            songs=Count("pk"), ids=Sum("pk"), versions=Sum("readings_version"), lengths=Sum(milliseconds)
+            songs=Count("pk"),
+            ids=Sum("pk"),
+            versions=Sum("readings_version"),
+            recordings=Sum("audio"),
+            lengths=Sum(Round(F("stated_duration") * 1000)),
         )
+        unready = Audio.objects.filter(state__in=[AudioState.PENDING, AudioState.FAILED])
+        totals["unmeasured"] = project.songs.filter(audio__in=unready).count()
         return {name: int(total or 0) for name, total in totals.items()} | {"scheme": project.scheme.key}
 
     @classmethod

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.files.base import ContentFile
-from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -23,6 +22,7 @@ from annotator.releases.views import require_owner
 from annotator.songs.beats import own_bars
 from annotator.songs.names import one_line
 from annotator.songs.uploads import release_in
+from annotator.web.paging import Total, total
 from annotator.web.views import Request, page_of
 
 _LISTS = {
@@ -49,12 +49,12 @@ def files(request: Request, slug: str) -> HttpResponse:
     member = access.membership(request.user, slug)
     project = member.project
     visible = access.annotations(request.user).filter(song__project=project).counted()
-    kinds = dict(visible.order_by().values_list("kind").annotate(Count("pk")))
+    kinds = {kind: total(visible.filter(kind=kind)) for kind in Kind}
     context: dict[str, Any] = {
         "project": project,
         "formats": [FORMATS[name] for name in WRITABLE],
-        "kinds": [(kind, kinds[kind]) for kind in Kind if kind in kinds],
-        "total": sum(kinds.values()),
+        "kinds": [(kind, count) for kind, count in kinds.items() if count.number],
+        "total": Total(sum(count.number for count in kinds.values()), any(count.estimated for count in kinds.values())),
     }
     if member.role in access.CURATORS:
         imports = project.imports.select_related("job", "created_by").defer("details")

@@ -38,7 +38,7 @@ _WAITING: dict[str, str] = {
 def _annotators(member: Membership) -> list[tuple[str, str]]:
     """(name, text) for everyone with work in the project: as its pages name them, and as its files do."""
     work = Annotation.objects.filter(song__project=member.project, head__isnull=False).exclude(kind=Kind.ALGORITHM)
-    names = work.order_by().values_list("name", flat=True).distinct()
+    names = work.names()
     shown = access.display_names(member, member.project.memberships.all())
     choices = [(name, name if shown.get(name, name) == name else f"{shown[name]} ({name})") for name in names]
     return sorted(choices, key=lambda choice: choice[1].casefold())
