@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotator", "0025_large_projects"),
+        ("annotator", "0026_model_votes"),
     ]
 
     operations = [
