@@ -75,6 +75,7 @@ def actions(world: Any) -> Iterator[tuple[str, Opening]]:
     """Every other request of the role table, and those that are about all songs."""
     from django.urls import reverse
 
+    from annotator.campaigns.models.campaigns import Campaign
     from annotator.curation.bulk import ACTIONS
 
     trying = import_module("tests.support.trying")
@@ -82,13 +83,19 @@ def actions(world: Any) -> Iterator[tuple[str, Opening]]:
         if row.method not in ("GET", "HEAD") and row.allowed:
             yield f"{row.method} {row.name}", partial(trying.prepared, world, row)
     client = trying.warm_client(world.owner)
+    for repair in ({"kind": "nest"}, {"kind": "relabel", "mapping": "nowhere = x"}, {"kind": "shift", "seconds": 1}):
+        post = partial(client.post, reverse("repair", args=["test"]), repair, format="multipart")
+        yield f"a preview of {repair['kind']}", partial(partial, post)
+
+    def deletion() -> Callable[[], Any]:
+        campaign = Campaign(project=world.project, name="Unused", gold_each=0).start(by=world.owner)
+        return partial(client.delete, f"/api/v1/campaigns/{campaign.pk}/")
+
+    yield "deleting a campaign over all songs", deletion
     for action in ACTIONS:
         sent = {"action": action, "everything": "on", "field": "mood", "value": "calm"}
         post = partial(client.post, reverse("song-bulk", args=["test"]), sent, format="multipart")
         yield f"{action} on all songs", partial(partial, post)
-    for repair in ({"kind": "nest"}, {"kind": "relabel", "mapping": "nowhere = x"}, {"kind": "shift", "seconds": 1}):
-        post = partial(client.post, reverse("repair", args=["test"]), repair, format="multipart")
-        yield f"a preview of {repair['kind']}", partial(partial, post)
 
 
 def _visitor(campaign: Any) -> Any:

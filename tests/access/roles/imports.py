@@ -5,6 +5,7 @@ from analysis.formats import write
 from analysis.readings import Reading, SongReadings
 from annotator.imports.models.imports import Import
 from annotator.imports.models.repairs import Repair
+from annotator.jobs import runner
 from annotator.songs.beats import set_beats
 from tests.access.roles.table import CURATORS, LOGGED_IN, MEMBERS, READERS, Row, project, song
 from tests.support.world import form, upload
@@ -17,14 +18,14 @@ def lab():
 
 def received(w, preview=True):
     record = Import.receive(w.project, [("other.lab", lab())], by=w.owner, preview=preview)
-    record.run_if_small()
+    runner.run(record.job_id)
     return record.pk
 
 
 def repaired(w):
-    repair = Repair.proposed(w.project, "shift", song=None, annotator="", seconds=1)
+    repair = Repair.proposed(w.project, "shift", song=w.song, annotator="", seconds=1)
     repair.start(by=w.owner)
-    repair.run_if_small()
+    runner.run(repair.job_id)
     return repair.pk
 
 
