@@ -30,8 +30,8 @@ def real() -> tuple[list[Path], Scorer]:
 
 
 def rwc_pop() -> tuple[list[Path], Scorer]:
-    """Every fourth render, since MSAF takes half a minute for each."""
-    return recordings("rwc_pop", song_names("rwc_pop")[::4]), partial(scored, "rwc_pop")
+    """Ten renders, every fourth of the first 40, since MSAF takes half a minute for each."""
+    return recordings("rwc_pop", song_names("rwc_pop")[:40:4]), partial(scored, "rwc_pop")
 
 
 SETS = {chosen.__name__: chosen for chosen in (real, rwc_pop)}
