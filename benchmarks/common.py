@@ -10,7 +10,6 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("SONGFORM_CORPORA", ROOT.parent / "shared" / "data"))
-BENCH = DATA.parent / "bench"
 #: The file that marks a folder of corpora as the work of `benchmarks.corpora`, and says how each part turned out.
 BUILT = "built.json"
 

@@ -1,28 +1,27 @@
 """Billboard's labels as projects with other guidelines would have them.
 
-`usual`, `blocks` and `lines` are those of bench/styles.py. The continuation was trained on none of `OTHERS`.
+The continuation was trained on conventions like those of `FAMILIAR`, and on none of `OTHERS`.
 """
 
-import runpy
 from collections import Counter
 from collections.abc import Callable
-from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from analysis.engine.learning.wording import SILENCE
+from analysis.engine.training.corpus import Labelled
 from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level
-from benchmarks.common import BENCH
 
 Rows = list[tuple[float, float, str]]
+Convention = Callable[[Rows, Rows, Rows], Rows]
 
 GERMAN = {"intro": "Vorspiel", "verse": "Strophe", "chorus": "Kehrreim", "bridge": "Brücke", "outro": "Nachspiel"}
+BLOCKS = {"intro": "opening", "verse": "strophe", "chorus": "refrain", "bridge": "middle", "outro": "ending"}
 
 
-@cache
-def _bench() -> dict[str, Any]:
-    return runpy.run_path(str(BENCH / "styles.py"))
+def _read(table: Path) -> Rows:
+    form = Labelled.read(table)
+    return list(zip(form.times[:-1].tolist(), form.times[1:].tolist(), form.labels.tolist(), strict=True))
 
 
 def _merged(rows: Rows) -> Rows:
@@ -32,6 +31,26 @@ def _merged(rows: Rows) -> Rows:
 
 def _within(phrases: Rows, start: float, end: float) -> list[tuple[float, float]]:
     return [(first, last) for first, last, _ in phrases if start <= first < end] or [(start, end)]
+
+
+def usual(sections: Rows, functions: Rows, phrases: Rows) -> Rows:
+    """Billboard's own letters."""
+    return sections
+
+
+def blocks(sections: Rows, functions: Rows, phrases: Rows) -> Rows:
+    """Functions in other words, and neighbours with the same word are one. Whatever has no word is a break."""
+    words = BLOCKS | {SILENCE: SILENCE}
+    return _merged([(start, end, words.get(function, "break")) for start, end, function in functions])
+
+
+def lines(sections: Rows, functions: Rows, phrases: Rows) -> Rows:
+    """Each line is a segment, numbered within its section: a1, a2, b1."""
+    return [
+        (*line, SILENCE if letter == SILENCE else f"{letter.lower()}{place + 1}")
+        for start, end, letter in sections
+        for place, line in enumerate(_within(phrases, start, end))
+    ]
 
 
 def counted(sections: Rows, functions: Rows, phrases: Rows) -> Rows:
@@ -78,8 +97,8 @@ def hooks(sections: Rows, functions: Rows, phrases: Rows) -> Rows:
     """Each line of a chorus is a hook. Whatever lies between choruses is one stretch."""
     rows: Rows = []
     for start, end, label in _merged([(a, b, x if x in ("chorus", SILENCE) else "stretch") for a, b, x in functions]):
-        lines = [(first, last, "hook") for first, last in _within(phrases, start, end)]
-        rows += lines if label == "chorus" else [(start, end, label)]
+        each = [(first, last, "hook") for first, last in _within(phrases, start, end)]
+        rows += each if label == "chorus" else [(start, end, label)]
     return rows
 
 
@@ -100,13 +119,14 @@ def roman(sections: Rows, functions: Rows, phrases: Rows) -> Rows:
     return rows
 
 
-OTHERS: dict[str, Callable[[Rows, Rows, Rows], Rows]] = {
+FAMILIAR: dict[str, Convention] = {each.__name__: each for each in (usual, blocks, lines)}
+OTHERS: dict[str, Convention] = {
     each.__name__: each for each in (counted, cycles, halves, openings, hooks, novelty, roman)
 }
 
 
 def styled(path: Path, style: str) -> Level:
-    """The level `sections` of the Billboard song at `path`, in a `style` of `OTHERS` or of bench/styles.py."""
-    levels = (_bench()["read"](path.with_suffix(f".{level}.lab")) for level in (SECTIONS, FUNCTIONS, PHRASES))
-    starts, ends, labels = zip(*(OTHERS.get(style) or _bench()[style])(*levels), strict=True)
+    """The level `sections` of the Billboard song at `path`, in a `style` of `FAMILIAR` or `OTHERS`."""
+    levels = (_read(path.with_suffix(f".{level}.lab")) for level in (SECTIONS, FUNCTIONS, PHRASES))
+    starts, ends, labels = zip(*(FAMILIAR | OTHERS)[style](*levels), strict=True)
     return Level.of(SECTIONS, [*starts, ends[-1]], labels)

@@ -1,4 +1,4 @@
-"""Continuing an annotation and learning a project, in the conventions of bench/styles.py and benchmarks/conventions.py.
+"""Continuing an annotation and learning a project, in the conventions of benchmarks/conventions.py.
 
     python -m benchmarks.learning [PART...]
 
@@ -30,10 +30,10 @@ from analysis.metrics.boundaries import match
 from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Level, Structure
 from analysis.study.training import Trainer, TrainingSong
 from benchmarks.common import corpus, report
-from benchmarks.conventions import OTHERS, styled
+from benchmarks.conventions import FAMILIAR, OTHERS, styled
 from benchmarks.proposals import recordings, song_names
 
-STYLES = ("usual", "blocks", "lines", *OTHERS)
+STYLES = (*FAMILIAR, *OTHERS)
 GIVEN = 0.4
 TUNING_FOLDS = (1, 2, 3)
 
@@ -65,7 +65,7 @@ def other_folds(fold: int) -> tuple[int, int]:
 
 
 def scores(reference: Level, estimate: Level, after: float = 0) -> tuple[float, float]:
-    """Boundary F at 3 s and label accuracy from `after` on. As in bench/score.py, the music's edges earn nothing."""
+    """Boundary F at 3 s and label accuracy from `after` on. The music's edges earn nothing."""
     start, end = Labelled(np.array(reference.times), np.array(reference.labels)).music
     start = max(start, after)
     wanted, found = ([t for t in level.times if start + 2 < t < end - 2] for level in (reference, estimate))

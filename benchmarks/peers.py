@@ -1,8 +1,8 @@
-"""The default engine beside MSAF, on the same audio files and by the same scoring code.
+"""Our methods beside MSAF, on the same audio files and by the same scoring code.
 
     SONGFORM_MSAF_PYTHON=PATH python -m benchmarks.peers [SET...] [--peer-only]
 
-MSAF's results are kept in the folder SONGFORM_MSAF_RESULTS, so that a second run only analyses with our engine.
+MSAF's results are kept in the folder SONGFORM_MSAF_RESULTS, so that a second run runs only our methods.
 """
 
 import argparse
@@ -19,6 +19,9 @@ from benchmarks import real_songs
 from benchmarks.common import report
 from benchmarks.msaf_peer import SCORED, msaf_proposals
 from benchmarks.proposals import recordings, scored, song_names
+
+#: The default engine, and our versions of the two methods of MSAF's that are scored.
+OURS = ("auto", "fmc2d", "foote")
 
 Scorer = Callable[[Mapping[str, Structure]], dict[str, float]]
 
@@ -38,18 +41,19 @@ SETS = {chosen.__name__: chosen for chosen in (real, rwc_pop)}
 
 
 def compared(paths: list[Path], score: Scorer, *, peer_only: bool) -> dict[str, dict[str, float]]:
-    """The `score` of each of MSAF's algorithms on the recordings at `paths`, and of `auto` unless `peer_only`."""
+    """The `score` of each of MSAF's algorithms on the recordings at `paths`, and of ours unless `peer_only`."""
     theirs = {path.stem: msaf_proposals(path) for path in paths}
     proposals = {f"msaf {pair}": {song: each[pair] for song, each in theirs.items()} for pair in SCORED}
     if not peer_only:
-        proposals["auto"] = {path.stem: run("auto", load(path)[0]).structure for path in paths}
+        features = {path.stem: load(path)[0] for path in paths}
+        proposals |= {name: {song: run(name, each).structure for song, each in features.items()} for name in OURS}
     return {method: score(each) for method, each in proposals.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", metavar="SET", help=f"any of {', '.join(SETS)} (all)")
-    parser.add_argument("--peer-only", action="store_true", help="leave our engine out")
+    parser.add_argument("--peer-only", action="store_true", help="leave our methods out")
     options = parser.parse_args()
     if unknown := set(options.sets) - set(SETS):
         parser.error(f"there is no set named {unknown.pop()}")
