@@ -64,7 +64,7 @@ def msaf_proposals(path: Path) -> dict[str, Structure]:
     if missing := [pair for pair in SCORED if pair not in results]:
         if not MSAF_PYTHON:
             sys.exit(f"{MSAF_RESULTS} has no result of MSAF for {path.name}; set SONGFORM_MSAF_PYTHON")
-        results |= zip(missing, _process([path], missing)[0], strict=True)
+        results.update(zip(missing, _process([path], missing)[0], strict=True))
         MSAF_RESULTS.mkdir(parents=True, exist_ok=True)
         kept.write_text(json.dumps(results))
     return {pair: _structure(results[pair]["times"], results[pair]["labels"]) for pair in SCORED}
