@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from annotator.jobs.runner import run_queued
-from annotator.models import Project
+from annotator.models import Annotation, Project, ProjectModel
 from tests.learning.project import add_approved
-from tests.learning.songs import halves
+from tests.learning.songs import WORDS, halves
 from tests.support.editing import open_editor, press, stored
 from tests.support.world import World, audio_bytes
 
@@ -46,3 +46,21 @@ def test_an_owner_trains_a_model_and_makes_it_the_proposer(visit):
     page.get_by_role("button", name="Use as the proposer").click()
     expect(page.get_by_text("Proposals now come from model-1.")).to_be_visible()
     assert Project.objects.get(slug="test").proposer == "model-1"
+
+    Project.objects.update(show_proposals=True)
+    editor, annotation = open_editor(visit, world.annotator, world.add_recording(content=audio_bytes(".flac", "ABCAB")))
+    with editor.expect_response("**/continue/"):
+        press(editor, "@8 s")
+    assert not world.annotator.exposures.exists()
+    press(editor, "@16 s Shift+P")
+    editor.get_by_text("Continue it").click()
+    expect(editor.locator(".editor-message")).to_contain_text("Continued")
+    labels = stored(editor, annotation)["sections"].labels
+    assert len(labels) > 7
+    assert set(labels) <= set(WORDS.values())
+
+    Annotation.objects.filter(author=world.annotator, submitted__isnull=False).first().delete()
+    ProjectModel.objects.update(scores=ProjectModel.objects.get().scores | {"engine": "0"})
+    page.reload()
+    expect(page.get_by_text("1 of the annotations that it learned from")).to_be_visible()
+    expect(page.get_by_text("The engine has changed")).to_be_visible()
