@@ -195,17 +195,16 @@ def curve() -> dict[str, Any]:
 
 
 def audio() -> dict[str, Any]:
-    """The learning curve on POP909's renders, with neighbours of one letter joined. 20 songs of fold 0 are scored."""
-    names = sorted(song_names("pop909"), key=lambda song: fold_of(song) != TEST_FOLD)[:120]
+    """The learning curve on renders of RWC and of POP909's fold 0, with neighbours of one letter joined."""
     songs = []
-    for path in recordings("pop909", names):
-        form = Labelled.read(corpus("pop909") / f"{path.stem}.annotator1.lab")
-        firsts = np.flatnonzero(np.r_[True, form.labels[1:] != form.labels[:-1]])
-        sung = [
-            "silence" if label == "silence" else "tune" if label.isupper() else "link" for label in form.labels[firsts]
-        ]
-        songs.append((Level.of(SECTIONS, [*form.times[firsts], form.times[-1]], sung), cues(path)))
-    return _curve(songs[20:], songs[:20])
+    for name, kind in (("rwc_pop", SECTIONS), ("pop909", "annotator1")):
+        unheard = [song for song in song_names(name) if name == "rwc_pop" or fold_of(song) == TEST_FOLD]
+        for path in recordings(name, unheard):
+            form = Labelled.read(corpus(name) / f"{path.stem}.{kind}.lab")
+            firsts = np.flatnonzero(np.r_[True, form.labels[1:] != form.labels[:-1]])
+            songs.append((Level.of(SECTIONS, [*form.times[firsts], form.times[-1]], form.labels[firsts]), cues(path)))
+    songs = [songs[index] for index in np.random.default_rng(0).permutation(len(songs))]
+    return {"scored": len(songs) - 100, "curve": _curve(songs[:100], songs[100:])}
 
 
 def speed() -> dict[str, Any]:

@@ -92,6 +92,7 @@ def test_counted_names_go_on_counting_and_no_label_leaves_the_vocabulary():
 def test_new_letters_and_numbers_are_written_like_the_others():
     assert [new_letter(used) for used in ([], ["A", "B'"], ["a", "silence"], ["a1", "b1"])] == ["A", "C", "b", "c1"]
     assert new_letter(["a1", "b1"], "b1") == "b2"
+    assert [new_letter(used) for used in (["I", "II"], ["I", "V"], ["2", "1"])] == ["III", "A", "3"]
     assert Numbering.found([["a1", "a2", "b1", "a1", "a2"]]).restarts
     assert Numbering.found([["drop 8", "drop 16"]]) is None
     counted = Numbering.found([["intro", "solo_01", "theme", "solo_02"]])

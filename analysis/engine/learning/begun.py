@@ -32,6 +32,8 @@ from analysis.engine.networks import FUNCTION_NAMES
 _WINDOWS = ((0, 7), (7, 7), (12, 24))
 #: The chance of any boundary below which the engine hears none.
 _UNHEARD = 0.1
+#: The finished segments are sampled every 3 s, or at about so many places.
+_MOST_PLACES = 400
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,14 @@ class Begun:
 
     @cached_property
     def expected(self) -> np.ndarray:
-        """Ways of comparing × steps × columns: the log length of the segments that sound like each step, and the
-        share that each label has of those. The labels are in the order in which they first appear."""
+        """Ways of comparing × steps × columns: what the finished segments that sound like each step were like.
+
+        The first column is their log length. The others are the share of each label, in order of first appearance.
+        """
         cues = self.cues
-        places = np.concatenate(
-            [
-                np.arange(start, stop, 3) + min(1, (stop - start) / 2)
-                for start, stop in zip(self.starts, self.stops, strict=True)
-            ]
-        )
+        every = max(3, (self.stops - self.starts).sum() / _MOST_PLACES)
+        spans = zip(self.starts, self.stops, strict=True)
+        places = np.concatenate([np.arange(start, stop, every) + min(1, (stop - start) / 2) for start, stop in spans])
         holders = np.searchsorted(self.starts, places, "right") - 1
         labels = np.array(self.labels)[holders, None] == np.array(list(dict.fromkeys(self.labels)))
         values = np.column_stack([np.log(self.stops - self.starts + 0.5)[holders], labels])

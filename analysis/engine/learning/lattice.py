@@ -187,7 +187,7 @@ def possible_cuts(
     stretched = times * max(1, 7 / usual)
     # Its time grows with the cube of the candidates. Those on two sides of a wider gap have no bearing on each other.
     gaps = np.flatnonzero(np.diff(stretched[1:-1]) > 3) + 2
-    found = {}
+    found: dict[int, float] = {}
     for first, last in pairwise([1, *gaps[50::50].tolist(), len(times) - 1]):
         part = slice(first - 1, last + 1)
         given = (np.flatnonzero(fixed[first:last]) + 1).tolist()

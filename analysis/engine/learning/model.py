@@ -127,8 +127,8 @@ def _plain(value: Any) -> Any:
 
 def _style(data: dict[str, Any], of_span: int, of_segment: int, of_pair: int) -> LevelStyle:
     """A level of a file whose scorers read so many columns."""
-    calibrations = {name: _calibration(data.get(name, {})) for name in _CALIBRATIONS}
-    parts = {field.name: (data | calibrations)[field.name] for field in fields(LevelStyle)}
+    data = data | {name: _calibration(data.get(name, {})) for name in _CALIBRATIONS}
+    parts = {field.name: data[field.name] for field in fields(LevelStyle)}
     for name, columns in (("cutter", of_span), ("labeller", of_segment if data["names"] else of_pair)):
         parts[name] = data[name] and Scorer(_array(data[name]["inner"]), _array(data[name]["outer"]))
         if parts[name] and len(parts[name].inner) != columns + 1:
@@ -145,8 +145,7 @@ def _style(data: dict[str, Any], of_span: int, of_segment: int, of_pair: int) ->
 
 def _calibration(numbers: dict[str, Any]) -> Calibration:
     """Version 1 has no numbers, and so states its networks' own chances."""
-    _array(list(numbers.values()))
-    return Calibration(**numbers)
+    return Calibration(**{name: round(float(_array(value)), 3) for name, value in numbers.items()})
 
 
 def _array(rows: Any) -> np.ndarray:

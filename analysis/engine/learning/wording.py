@@ -97,8 +97,8 @@ def new_letter(used: Collection[str], previous: str = "") -> str:
     written = set(used) - {SILENCE}
     if written and all(label.isdecimal() for label in written):
         return str(max(map(int, written)) + 1)
-    if "I" in written and written < set(_ROMAN):
-        return next(numeral for numeral in _ROMAN if numeral not in written)
+    if 1 < len(written) < len(_ROMAN) and written == set(_ROMAN[: len(written)]):
+        return _ROMAN[len(written)]
     last = _NUMBERED.fullmatch(previous)
     if last and (following := f"{last[1]}{last[2]}{int(last[3]) + 1}") not in used:
         return following
