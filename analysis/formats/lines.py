@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -107,7 +108,7 @@ def refuse_other_music_data(items: Sequence[Span | Mark]) -> None:
     if len(items) < 8:
         return
     step = median(later - earlier for earlier, later in pairwise(sorted(item[0] for item in items)))
-    chords = sum(bool(_CHORD.fullmatch(x) or (step < 4 and _INVERSION.fullmatch(x))) for x in labels)
+    chords = sum(n for x, n in Counter(labels).items() if _CHORD.fullmatch(x) or (step < 4 and _INVERSION.fullmatch(x)))
     if chords > len(items) / 5 or set(labels) == {"N", "X"}:  # no chord, and one outside the vocabulary
         raise NotStructureError("the labels are chords, so this is not a structure annotation")
     # A beat's time, count and bar look like a region, but one that runs far into the next.

@@ -25,8 +25,12 @@ _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，：", "01234567
 
 def as_time(text: str) -> float | None:
     """Seconds from `12.5`, `12,5`, `12.5 s`, `m:ss`, `h:mm:ss.mmm` or `MM:SS:mmm`; None from anything else."""
-    if len(text) > _LONGEST:
-        return None
+    return None if len(text) > _LONGEST else _as_time(text)
+
+
+@lru_cache(maxsize=4096)
+def _as_time(text: str) -> float | None:
+    """A cell is looked at several times while its file is recognised, and most times stand in several cells."""
     if not text.isascii():
         text = text.translate(_FULL_WIDTH)
     if _PLAIN.fullmatch(text):

@@ -80,8 +80,8 @@ class Rankings:
 class _Joined:
     """Pairs with the same `layouts`, laid end to end as one long recording, and cut wherever any track changes.
 
-    `edges` are those cuts, with one every `step` frames. The other arrays have an entry for each run between them: its
-    pair and, for each track of the reference and then of the estimate, its label and its segment's start and end.
+    `edges` are those cuts, with one every `step` frames, and `owners` has the pair of each run between them. `tracks`
+    are the reference's and then the estimate's, each with the number of those runs in each of its segments.
     """
 
     def __init__(self, pairs: Sequence[tuple[Hierarchy, Hierarchy]], layouts: Layouts) -> None:
@@ -92,19 +92,16 @@ class _Joined:
         for own in zip(*[reference.tracks + estimate.tracks for reference, estimate in pairs], strict=True):
             edges, groups = zip(*own, strict=True)
             ends = np.concatenate([one[1:] for one in edges]) + self.offsets.repeat(list(map(len, groups)))
-            tracks.append((np.concatenate(([0], ends)), np.concatenate(groups)))
+            tracks.append(Runs(np.concatenate(([0], ends)), np.concatenate(groups)))
         steps = np.arange(0, self.frames.sum(), self.step)
-        self.edges = distinct(np.concatenate([steps, *(edges for edges, _ in tracks)]))
+        self.edges = distinct(np.concatenate([steps, *(track.edges for track in tracks)]))
         self.owners = self.offsets.searchsorted(self.edges[:-1], "right") - 1
-        columns = [
-            np.array((groups, edges[:-1], edges[1:])).repeat(np.diff(self.edges.searchsorted(edges)), 1)
-            for edges, groups in tracks
-        ]
-        self.labels, self.starts, self.ends = np.stack(columns, 1)
+        self.tracks = [(track, np.diff(self.edges.searchsorted(track.edges))) for track in tracks]
 
     def kinds(self) -> tuple[NDArray, NDArray, Integers]:
         """[track, kind]: its label; the frames of each kind; and how many kinds each pair has. A last one is empty."""
-        labels = self.labels.astype(np.int16 if self.labels.max(initial=0) < 2**15 else np.int32)
+        small = np.int16 if max(track.groups.max() for track, _ in self.tracks) < 2**15 else np.int32
+        labels = np.array([track.groups.astype(small).repeat(runs) for track, runs in self.tracks])
         order = np.lexsort((*labels, self.owners))
         labels = labels.take(order, 1)
         firsts = np.logical_or.reduce([changes(self.owners), *map(changes, labels)]).nonzero()[0]
@@ -119,19 +116,21 @@ class _Joined:
         and are yet to be clipped to between 0 and the `window`.
         """
         first, last, origin = self.edges[:-1], self.edges[1:] - 1, self.edges[:-1] // self.step * self.step
-        starts = np.concatenate((self.offsets[None, self.owners], self.starts))
-        ends = np.concatenate(((self.offsets + self.frames)[None, self.owners], self.ends))
-        tracks = np.array((origin - np.maximum(starts, first - window), np.minimum(ends - 1, last + window) - origin))
-        tracks = tracks.astype(_whole_type(window))
-        np.copyto(tracks[:, 1:], -self.step, where=self.labels == NOWHERE)
-        sides, track = [], 1
+        earliest, latest = first - window, last + window
+
+        def reach(starts: Integers, ends: Integers) -> NDArray:
+            both = origin - np.maximum(starts, earliest), np.minimum(ends - 1, latest) - origin
+            return np.array(both, _whole_type(window))
+
+        whole = reach(self.offsets[self.owners], (self.offsets + self.frames)[self.owners])
+        sides, tracks = [], iter(self.tracks)
         for layout in self.layouts:
-            side = np.full((2, layout[-1] + 1, len(first)), -self.step, tracks.dtype)
-            side[:, 0] = tracks[:, 0]
-            for depth in layout:
-                np.maximum(side[:, 1 : depth + 1], tracks[:, track, None], out=side[:, 1 : depth + 1])
-                track += 1
-            sides.append(side)
+            sides.append(side := np.full((2, layout[-1] + 1, len(first)), -self.step, whole.dtype))
+            side[:, 0] = whole
+            for depth, ((edges, groups), runs) in zip(layout, tracks, strict=False):
+                own = reach(edges[:-1].repeat(runs), edges[1:].repeat(runs))
+                np.copyto(own, -self.step, where=(groups == NOWHERE).repeat(runs))
+                np.maximum(side[:, 1 : depth + 1], own[:, None], out=side[:, 1 : depth + 1])
         return sides
 
 

@@ -17,7 +17,7 @@ from analysis.metrics import Protocol
 from analysis.scheme import Scheme
 from analysis.structure import Structure
 from analysis.study import quality
-from analysis.study.agreement import MAX_PEERS, song_agreement
+from analysis.study.agreement import MAX_PEERS, song_agreements
 from analysis.study.statistics import mean
 from annotator.annotations.models import Revision
 from annotator.campaigns.models.assignments import Assignment
@@ -111,7 +111,8 @@ def _measures(item: Pending, structures: Mapping[Any, Structure]) -> dict[str, A
     work = item.work
     own, proposal = structures[work.revision], structures[work.proposal_revision]
     protocol = Protocol(scheme=item.scheme)
-    agreement = [(peer, song_agreement([own, structures[peer.revision]], protocol)) for peer in item.peers]
+    figures = song_agreements([[own, structures[peer.revision]] for peer in item.peers], protocol)
+    agreement = list(zip(item.peers, figures, strict=True))
     return {
         "basis": item.basis,
         "agreement": mean(value for _, value in agreement),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from analysis.formats import FORMATS, WRITABLE
 from analysis.formats.corpus import Corpus, read_corpus
 from analysis.formats.entries import FileEntry, Remark
 from analysis.formats.output import Written, tally
+from analysis.memory import without_collections
 from analysis.wording import counted
 from annotator.management.base import SongformCommand
 from annotator.management.protocol import scheme_from
@@ -54,14 +56,16 @@ class FilesCommand(SongformCommand):
 
     def read_input(self, options: dict[str, Any], **known: Any) -> Corpus:
         """`known` holds what a project adds: its `scheme` and its songs' `beats`."""
-        corpus = read_corpus(
-            options["paths"],
-            format=options["source_format"],
-            layout=options["layout"],
-            metadata=options["metadata"],
-            progress=lambda entries: self.progress(entries, "Reading"),
-            **{"scheme": scheme_from(options), **known},
-        )
+        with without_collections():
+            corpus = read_corpus(
+                options["paths"],
+                format=options["source_format"],
+                layout=options["layout"],
+                metadata=options["metadata"],
+                progress=lambda entries: self.progress(entries, "Reading"),
+                **{"scheme": scheme_from(options), **known},
+            )
+            gc.freeze()  # It stays until the command ends.
         if not (corpus.songs or corpus.failures or corpus.audio or corpus.records or (known and corpus.beats)):
             if len(corpus.skipped) == 1:
                 raise InputError(str(corpus.skipped[0]))

@@ -22,6 +22,7 @@ from django.utils import timezone
 from analysis import release as library
 from analysis.audio.containers import extension_of
 from analysis.errors import InputError
+from analysis.memory import without_collections
 from analysis.release.citation import Author, authors
 from analysis.release.splits import Item, split
 from analysis.release.supplied import split_fields, supplied
@@ -43,6 +44,9 @@ RULES = ("require_nesting", "require_labels")
 MAX_VERSION = 40
 MAX_AUTHORS = 200
 WAITS_FOR = timedelta(days=7)
+
+#: An archive of up to so many bytes is built in memory: on disk, each of its many small files costs several writes.
+_IN_MEMORY = 64 * 2**20
 
 
 class Release(models.Model):
@@ -271,6 +275,7 @@ class Release(models.Model):
         }
         self.save(update_fields=["plan", "counts", "fields"])
 
+    @without_collections()
     def write(self, file: IO[bytes], progress: Callable[[float], None] | None = None) -> None:
         """Build the archive from the revisions. It is the same bytes every time."""
         entries = (with_chosen(entry, self.fields) for entry in planning.entries(self.plan))
@@ -284,7 +289,7 @@ class Release(models.Model):
         if self.with_audio:
             sizes = dict(Audio.objects.filter(songs__project=self.project).values_list("sha256", "size"))
             room.require(Path(tempfile.gettempdir()), sum(sizes.get(song["audio"], 0) for song in self.plan))
-        with tempfile.TemporaryFile() as file:
+        with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
             self.write(file, progress)
             default_storage.save(self.path, File(file))
 

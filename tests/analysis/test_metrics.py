@@ -23,7 +23,9 @@ from analysis.metrics import (
 )
 from analysis.metrics.boundaries import match
 from analysis.metrics.naming import Confusion, alpha
+from analysis.scheme import DEFAULT_SCHEME
 from analysis.structure import Level, Structure
+from analysis.study.columns import all_columns
 
 
 def level(labels, times=None, name="sections"):
@@ -86,6 +88,28 @@ def test_pairs_scored_together_get_the_scores_they_get_alone():
     pairs = [(first, second) for first in readings for second in readings]
     for pair, together in zip(pairs, Comparer().compare(pairs), strict=True):
         assert together == compare(*pair)
+
+
+def random_reading(random):
+    """One to three levels that need not nest, with gaps and unnamed segments, of a few seconds up to half an hour."""
+    end, levels = random.choice([4, 90, 240, 1800]), []
+    for name in ("sections", "phrases", "functions")[: random.integers(1, 4)]:
+        times = np.unique(random.uniform(0, end, random.integers(2, 40)).round(random.integers(3)))
+        if len(times) > 1:
+            levels.append(Level.of(name, times, random.choice(["verse", "chorus", "A", "", None], len(times) - 1)))
+    return Structure(tuple(levels))
+
+
+@pytest.mark.parametrize("window", [15, 600])
+def test_a_pair_scores_the_same_whatever_is_scored_with_it(window):
+    random, protocol = np.random.default_rng(window), Protocol(scheme=DEFAULT_SCHEME, window=window, tolerances=(30,))
+    readings = [random_reading(random) for _ in range(5)]
+    pairs = [(first, second) for first in readings for second in readings]
+    columns = all_columns(("sections", "phrases", "functions"), protocol)
+    together = Comparer(protocol).table(pairs, columns, None)
+    alone = [[column.of(scores) for column in columns] for scores in (compare(*pair, protocol) for pair in pairs)]
+    np.testing.assert_allclose(together, np.array(alone, float), rtol=0, atol=1e-13)
+    assert np.isfinite(together).any(0).all()
 
 
 HALF_SECONDS = st.lists(st.integers(0, 40).map(lambda steps: steps / 2), unique=True).map(sorted)

@@ -12,14 +12,17 @@ from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.formats.corpus import read_corpus
+from analysis.metrics import DEFAULT
 from analysis.readings import CONSENSUS, Reading, SongReadings
 from analysis.release import About, Archive, Erratum, Release, ReleaseEntry, errata, is_release, write, zipped
 from analysis.release.citation import citation
 from analysis.release.splits import Item, artists, split
 from analysis.scheme import LevelScheme
 from analysis.structure import Boundary, Level, Segment, Structure
+from analysis.study.columns import columns_in
 from analysis.study.corpus import form as form_of
-from analysis.study.report import study
+from analysis.study.report import overview, study
+from tests.support import made_up
 
 ABOUT = About(
     "pop", 'Pop: "forms" <b>', "1.0", "2026-01-31", "CC0-1.0", ("Example, A.", "Example Lab"), guidelines="Listen."
@@ -142,6 +145,16 @@ def test_an_unpacked_release_gives_its_archive_back_without_stray_files(release,
         file.seek(0)
         assert file.read() == packed
         assert Archive(file).release() == release
+
+
+def test_the_datasheets_overview_has_the_figures_and_method_of_a_whole_study():
+    songs = [SongReadings(f"song {n}", tuple(made_up.readings(n, 1 + n % 3))) for n in range(12)]
+    whole, brief = study(songs), overview(songs, DEFAULT, lambda done: None)
+    assert brief["method"] == whole["method"]
+    columns = list(columns_in(brief))
+    assert len(columns) == 12
+    for column in columns:
+        assert column.of(brief) == pytest.approx(column.of(whole))
 
 
 def test_errata_say_how_the_ground_truth_changed_when_it_is_another_reading():

@@ -14,11 +14,14 @@ import subprocess
 import sys
 import tarfile
 import time
+import zipfile
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+
+from analysis.release.archive import zipped
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -179,6 +182,14 @@ def test_a_release_imports_as_it_did(stored, upgraded):
     for slug in ("pop", "sonatas"):
         upgraded.run("ingest", stored / f"release-{slug}.zip", "--project", f"{slug}-again", "--wait")
     assert upgraded.changes("release-answers.json", ignored=("created_at", "submitted_at", "job")) == []
+
+
+def test_an_unpacked_release_gives_its_archive_back(stored):
+    with zipfile.ZipFile(stored / "release-pop.zip") as archive:
+        archive.extractall(stored / "unpacked")
+    with zipped(stored / "unpacked") as file:
+        file.seek(0)
+        assert file.read() == (stored / "release-pop.zip").read_bytes()
 
 
 def test_a_job_that_was_queued_runs(upgraded):

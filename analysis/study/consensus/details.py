@@ -24,12 +24,13 @@ def with_details(merged: Level, levels: Sequence[Level], meaning: LevelScheme, w
     chosen = [[ballot.choice for ballot in ballots(level, times)] for level in levels]
     segments = []
     for (start, end), segment, *said in zip(pairwise(times), merged.segments, *chosen, strict=True):
-        if not segment.gap:
+        if not segment.gap and any(one.attributes for one in said):
+            segment = replace(segment, attributes=_attributes(said, meaning))
+        if not segment.gap and any(one.begins_before or one.ends_after for one in said):
             starting = [one for one, own in zip(said, edges, strict=True) if boundaries.distance(own, start) <= window]
             ending = [one for one, own in zip(said, edges, strict=True) if boundaries.distance(own, end) <= window]
             segment = replace(
                 segment,
-                attributes=_attributes(said, meaning),
                 begins_before=_elision([one.begins_before for one in starting]),
                 ends_after=_elision([one.ends_after for one in ending]),
             )

@@ -156,8 +156,9 @@ def _names(
             names[group] = _unused(spelling[Counter(words).most_common(1)[0][0]], [*names.values(), *shared])
         else:
             alike = related()[own].mean(axis=0)
-            kin = max(names, key=lambda other: alike[members[other]].mean(), default=None)
-            variant = kin is not None and alike[members[kin]].mean() > 0.5
+            kinship = {other: np.add.reduce(alike.take(members[other])) / len(members[other]) for other in names}
+            kin = max(kinship, key=kinship.__getitem__, default=None)
+            variant = kin is not None and kinship[kin] > 0.5
             taken = [*names.values(), *shared]
             names[group] = _unused(names[kin], taken) if kin is not None and variant else next(fresh)
     return names

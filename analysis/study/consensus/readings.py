@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from analysis.errors import InputError
-from analysis.metrics import Protocol, compare
+from analysis.metrics import Comparer, Protocol
 from analysis.readings import CONSENSUS, HUMAN, RETURNED, Reading, is_superseded
 from analysis.scheme import NO_SCHEME, Scheme
 from analysis.structure import Structure
@@ -62,11 +62,12 @@ def centrality(structures: Sequence[Structure], scheme: Scheme = NO_SCHEME) -> l
     counted = figure_parts(shared, protocol.scheme)
     only = frozenset({*_EVERYWHERE, *(metric for _, metric in counted)})
     totals = [0.0] * len(structures)
-    for (first, one), (second, other) in combinations(enumerate(structures), 2):
-        levels = compare(one, other, protocol, only=only, mutual=True)["levels"]
+    pairs = list(combinations(range(len(structures)), 2))
+    compared = Comparer(protocol).compare([(structures[i], structures[j]) for i, j in pairs], only, mutual=True)
+    for (first, second), result in zip(pairs, compared, strict=True):
         values = (
             value
-            for level, scores in levels.items()
+            for level, scores in result["levels"].items()
             for metric, value in scores.items()
             if metric in _EVERYWHERE or (level, metric) in counted
         )

@@ -347,7 +347,7 @@ def settle(campaign: Campaign) -> None:
 
 def _recount(campaign: Campaign, versions: dict[int, int]) -> None:
     from analysis.metrics import Protocol
-    from analysis.study.agreement import song_agreement
+    from analysis.study.agreement import song_agreements
 
     if campaign.for_team and not campaign.randomised:
         _adopt(campaign, list(versions))
@@ -358,8 +358,9 @@ def _recount(campaign: Campaign, versions: dict[int, int]) -> None:
         readings[pk].append(Structure.from_dict(data))
     outcomes = defaultdict(list)
     protocol = Protocol(scheme=campaign.project.scheme)
-    for pk, version in versions.items():
-        outcomes[version, len(readings[pk]), song_agreement(readings[pk], protocol)].append(pk)
+    agreements = song_agreements([readings[pk] for pk in versions], protocol)
+    for (pk, version), agreement in zip(versions.items(), agreements, strict=True):
+        outcomes[version, len(readings[pk]), agreement].append(pk)
     for (version, done, agreement), pks in outcomes.items():
         CampaignEntry.objects.filter(pk__in=pks).update(seen_version=version, done=done, agreement=agreement)
 

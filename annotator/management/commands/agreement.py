@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import gc
 import io
 import os
 from collections import defaultdict
@@ -126,7 +125,6 @@ class Command(FilesCommand):
         protocol = protocol_from(options, corpus.songs)
         self.unreadable = corpus.failures
         songs, failed = self._with_estimates(corpus.songs, options)
-        gc.freeze()  # The corpus stays until the end, and each full collection would walk all of it.
         report = study(
             songs,
             protocol,

@@ -1,0 +1,17 @@
+"""Keeping Python's cycle collector away from a corpus, which is millions of small objects without cycles."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """For work that builds up a corpus. Each collection would walk all that is built so far, and free nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
