@@ -186,7 +186,8 @@ def _write_levels(root: Tag, reading: Reading, scheme: Scheme) -> list[str]:
 
 def _write_phrases(root: Tag, parents: list[Tag], sections: Level, phrases: Level) -> bool:
     """Put each phrase in its section's element among `parents`. Returns whether all of them fitted."""
-    starts, ends = ([span[side] for span in sections.spans()] for side in (0, 1))
+    starts = [start for start, _, _ in sections.spans()]
+    ends = [end for _, end, _ in sections.spans()]
     edges = sorted({*starts, *ends})
     outside, nested = Tag("outside"), True
     for start, end, segment in phrases.spans():

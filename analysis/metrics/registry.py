@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from analysis.metrics import naming
@@ -51,10 +52,10 @@ METRICS: dict[str, Metric] = {
     **_boundary_metrics(3, ends=False),
     **_boundary_metrics(0.5, ends=True),
     **_boundary_metrics(3, ends=True),
-    "deviation": Metric("Median deviation (s)", BOUNDARIES, lambda p: sum(p.deviations) / 2, True, True),
+    "deviation": Metric("Median deviation (s)", BOUNDARIES, lambda p: np.mean(p.deviations, 0), True, True),
     "deviation_to_estimate": Metric("Deviation to estimate (s)", BOUNDARIES, lambda p: p.deviations[0], False, True),
     "deviation_to_reference": Metric("Deviation to reference (s)", BOUNDARIES, lambda p: p.deviations[1], False, True),
-    "hamming": Metric("Hamming distance", BOUNDARIES, lambda p: sum(p.hamming) / 2, True, True),
+    "hamming": Metric("Hamming distance", BOUNDARIES, lambda p: np.mean(p.hamming, 0), True, True),
     "hamming_over": Metric("Hamming, over-segmentation", BOUNDARIES, lambda p: p.hamming[0], False, True),
     "hamming_under": Metric("Hamming, under-segmentation", BOUNDARIES, lambda p: p.hamming[1], False, True),
     "pairwise_f": Metric("Pairwise F", GROUPING, lambda p: p.table.pairwise.f()),

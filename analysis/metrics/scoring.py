@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 from math import nan
@@ -72,7 +72,7 @@ class Comparer:
         for batch in self._batches(pairs, mutual):
             scores: list[Scores] = [{"levels": dict.fromkeys(names)} for names in batch.shared]
             for level, owners, metrics, values in batch.blocks(only):
-                for owner, row in zip(owners, np.where(values == values, values, _NONE).tolist(), strict=True):
+                for owner, row in zip(owners, _listed(values), strict=True):
                     if level:
                         scores[owner]["levels"][level] = dict(zip(metrics, row, strict=True))
                     else:
@@ -126,7 +126,7 @@ def measures(
         levels = [Aligned(level, span, protocol) for level in (estimate, *references[start : start + step])]
         pairs = LevelPairs(Levels(levels, protocol.frame), [(index, 0) for index in range(1, len(levels))])
         for name, values in _level_scores(pairs, metrics).items():
-            found[name] += np.where(values == values, values, _NONE).tolist()
+            found[name] += _listed(values)
     return found
 
 
@@ -155,7 +155,9 @@ def confusion(reference: Structure, estimate: Structure, protocol: Protocol = DE
     return confusions(reference, estimate, protocol).get(FUNCTIONS, {})
 
 
-_NONE = np.array(None)
+def _listed(values: NDArray) -> list[Any]:
+    """As lists, with None in place of NaN."""
+    return np.where(values == values, values, np.array(None)).tolist()
 
 
 class _Block(NamedTuple):
@@ -230,8 +232,9 @@ class _Batch:
 
     def blocks(self, only: Container[str] | None) -> Iterator[_Block]:
         """Every measure, or `only` some."""
-        wanted = _wanted if isinstance(only, Hashable) else _wanted.__wrapped__
-        segmented, marked = defaultdict(list), defaultdict(list)
+        wanted: Callable[..., Mapping[str, Metric]] = _wanted if isinstance(only, Hashable) else _wanted.__wrapped__
+        segmented: defaultdict[str, list[int]] = defaultdict(list)
+        marked: defaultdict[str, list[int]] = defaultdict(list)
         for owner, ((first, second), names) in enumerate(zip(self.sides, self.shared, strict=True)):
             for name in names:
                 (segmented if name in first.levels and name in second.levels else marked)[name].append(owner)

@@ -90,10 +90,10 @@ def test_pairs_scored_together_get_the_scores_they_get_alone():
         assert together == compare(*pair)
 
 
-def random_reading(random):
-    """One to three levels that need not nest, with gaps and unnamed segments, of a few seconds up to half an hour."""
+def random_reading(random, depth):
+    """So many levels, which need not nest, with gaps and unnamed segments, of a few seconds up to half an hour."""
     end, levels = random.choice([4, 90, 240, 1800]), []
-    for name in ("sections", "phrases", "functions")[: random.integers(1, 4)]:
+    for name in ("sections", "phrases", "functions")[:depth]:
         times = np.unique(random.uniform(0, end, random.integers(2, 40)).round(random.integers(3)))
         if len(times) > 1:
             levels.append(Level.of(name, times, random.choice(["verse", "chorus", "A", "", None], len(times) - 1)))
@@ -103,7 +103,7 @@ def random_reading(random):
 @pytest.mark.parametrize("window", [15, 600])
 def test_a_pair_scores_the_same_whatever_is_scored_with_it(window):
     random, protocol = np.random.default_rng(window), Protocol(scheme=DEFAULT_SCHEME, window=window, tolerances=(30,))
-    readings = [random_reading(random) for _ in range(5)]
+    readings = [random_reading(random, depth) for depth in (3, 1, 3, 2, 3)]
     pairs = [(first, second) for first in readings for second in readings]
     columns = all_columns(("sections", "phrases", "functions"), protocol)
     together = Comparer(protocol).table(pairs, columns, None)
