@@ -11,7 +11,7 @@ from django.db.backends.utils import CursorWrapper
 from django.test.utils import CaptureQueriesContext
 
 from analysis.readings import ALGORITHM, Reading
-from annotator.agreement.models import parts
+from annotator.agreement.models import parts, reports
 from annotator.agreement.models.reports import Report
 from annotator.agreement.selections import Settings
 from annotator.agreement.views.report import VIEWS
@@ -214,6 +214,14 @@ def test_a_report_that_is_renewed_while_it_is_read_gives_the_new_result(world, r
     seeding.add_songs(world.project, 1, readings=2)
     Report.objects.get(pk=ranked.pk).compute()
     assert len(ranked.result["per_song"]) == 13
+
+
+def test_a_saved_report_on_very_many_pairs_keeps_each_songs_means(world, ranked, monkeypatch):
+    monkeypatch.setattr(reports, "MOST_PAIRS_KEPT", 30)
+    saved = Report.objects.freeze(world.project, "Paper", Settings(), by=world.owner)
+    run_queued()
+    sheet = Report.objects.get(pk=saved.pk).scores()
+    assert b"song-00007" in sheet and b"Simulated reader" not in sheet
 
 
 def test_a_withdrawal_reaches_the_parts_of_reports(world, ranked, monkeypatch):

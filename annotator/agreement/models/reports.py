@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property
 from hashlib import blake2b
-from math import inf
+from math import comb, inf
 from typing import Any, TypeVar
 
 import orjson
@@ -37,6 +37,8 @@ from annotator.songs.names import one_line
 MAX_REPORT_NAME = 200
 #: Songs enough for a preview, and about as many as a request has time to score.
 PREVIEW = 50
+#: With more pairs of annotations, a saved report keeps only each song's means. A pair's rows take about 6 kB.
+MOST_PAIRS_KEPT = 100_000
 #: A report whose job failed is tried again after this long.
 RETRY = timedelta(minutes=1)
 
@@ -230,7 +232,8 @@ class Report(models.Model):
                 return False
         if (result := selection.report()) is None:
             return False
-        sheet = zlib.compress(selection.score_sheet(), 1) if self.name else None
+        pairs = sum(comb(len(song.revisions), 2) for song in selection.songs)
+        sheet = zlib.compress(selection.score_sheet(), 1) if self.name and pairs <= MOST_PAIRS_KEPT else None
         self._store(self._writable, result, sheet=sheet, state=state, progress=1, job=None, finished_at=timezone.now())
         if not self.project.reports.saved().filter(finished_at=None).exists() and not self.name:
             selection.drop_superseded()
