@@ -47,7 +47,7 @@ def test_the_preview_of_a_large_project_stops_early_and_says_so(api, world, monk
     never_ask(client)
     assert "The repair covers" not in client.get(reverse("repair", args=["test"])).text
     page = client.post(reverse("repair", args=["test"]), {"kind": "nest"}).text
-    assert "Repair at least 1 annotation" in page and "The repair covers all of them, 3." in page
+    assert "Repair at least 1 annotation" in page and "tried 2 of 3 annotations. The repair covers them all." in page
     assert repair(api, kind="nest").json()["job"]["result"]["changed"] == 2
 
 
