@@ -62,9 +62,12 @@ class AnnotationQuerySet(models.QuerySet["Annotation"]):
 
     def names(self) -> list[str]:
         """Their different names, in order. Those of the first rows are set aside, so that the search joins few rows."""
-        found = self.order_by().values_list("name", flat=True)
-        first = set(found[:1000])
-        return sorted(first.union(found.exclude(name__in=first).distinct()))
+
+        def distinct(found: models.QuerySet[Annotation]) -> set[str]:
+            return set(found.order_by().values_list("name", flat=True).distinct())
+
+        first = distinct(Annotation.objects.filter(pk__in=self.order_by().values("pk")[:1000]))
+        return sorted(first | distinct(self.exclude(name__in=first)))
 
     def offerable(self) -> AnnotationQuerySet:
         """Those that can be a proposal. One made from a person's boundaries would give their work away."""

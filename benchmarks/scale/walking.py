@@ -56,7 +56,7 @@ def openings(world: Any) -> Iterator[tuple[str, Opening]]:
     live, saved = reverse("agreement", args=["test"]), world.report.get_absolute_url()
     paths += [f"{report}?view={view}" for report in (live, saved) for view in VIEWS]
     paths += [f"{saved}?view={view}&page=900" for view in ("songs", "outputs")]
-    paths += [f"{reverse(name, args=['test'])}?page=3" for name in ("findings", "api-project-findings")]
+    paths += [f"{reverse('findings', args=['test'])}?page=500"]
     paths += [world.release.get_absolute_url(), reverse("song-performances", args=[world.project.songs.first().pk])]
     blind = ["/", project, "/api/v1/songs/", "/api/v1/annotations/"]
     for role, addresses in (("owner", paths), ("annotator", blind)):
