@@ -38,6 +38,9 @@ COMMANDS = {
     },
 }
 
+#: Their matrices are too small to gain from threads, which would only spin.
+_ONE_THREAD = ("segment", "train", "transfer", "agreement", "consensus")
+
 
 def usage() -> str:
     lines = ["usage: songform COMMAND [options]", "", "Annotate the structure of songs and measure agreement."]
@@ -70,6 +73,8 @@ def _run(name: str, arguments: list[str]) -> None:
 
         print(f"songform {version('songform')}")
     elif any(name in commands for commands in COMMANDS.values()):
+        if name in _ONE_THREAD:
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         import_module(f"annotator.management.commands.{name}").Command().run_from_argv(["songform", name, *arguments])
     else:
         _run_django_command(name, arguments)

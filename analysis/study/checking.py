@@ -18,7 +18,8 @@ from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import Level
 from analysis.study.agreement import MAX_PEERS, compared_pairs
 from analysis.study.schema import Check
-from analysis.study.song_scores import Pair, Scorer, as_scored, of_kind
+from analysis.study.scorer import Pair, Scorer, as_scored
+from analysis.study.song_scores import of_kind
 
 #: mir_eval holds a matrix of all frames against all frames, so past this many only the boundaries are checked.
 MAX_FRAMES = 12_000

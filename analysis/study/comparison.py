@@ -12,7 +12,8 @@ from analysis.metrics.spans import LATE, doubtful, impossible
 from analysis.readings import ALGORITHM, HUMAN, Reading
 from analysis.structure import FUNCTIONS, Structure
 from analysis.study.columns import mean_scores
-from analysis.study.song_scores import Pair, Scorer, as_scored, best_variants, of_kind
+from analysis.study.scorer import Pair, Scorer, as_scored, best_variants
+from analysis.study.song_scores import of_kind
 
 
 def named(readings: Sequence[Reading], name: str | None) -> Sequence[Reading]:

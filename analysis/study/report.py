@@ -30,14 +30,8 @@ from analysis.study.method import method
 from analysis.study.sample import Sample, ScoredSong, reported_columns
 from analysis.study.schema import Counts, Leaderboard, Matrix, Overall, Report, SongRow
 from analysis.study.score_sheet import score_sheet
-from analysis.study.song_scores import (
-    HUMANS,
-    Scorer,
-    is_exposed,
-    of_kind,
-    score_songs,
-    with_last_independent,
-)
+from analysis.study.scorer import Scorer
+from analysis.study.song_scores import HUMANS, is_exposed, of_kind, score_songs, with_last_independent
 from analysis.study.splits import in_split
 from analysis.study.statistics import bootstrap, group_means, numbers, summarise
 

@@ -11,7 +11,8 @@ from analysis.structure import Structure
 from analysis.study.agreement import MAX_PEERS, compared_pairs, pair_agreement
 from analysis.study.baselines import BASELINES
 from analysis.study.columns import all_columns, headline, mean_scores
-from analysis.study.song_scores import Scorer, best_variants, is_exposed, of_kind
+from analysis.study.scorer import Scorer, best_variants
+from analysis.study.song_scores import is_exposed, of_kind
 from analysis.study.statistics import mean
 
 

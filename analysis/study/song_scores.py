@@ -5,44 +5,38 @@ from __future__ import annotations
 import signal
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import chain, islice, product
-from typing import Any
+from itertools import chain, islice
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from analysis.errors import InputError
-from analysis.metrics import WHOLE_METRICS, Comparer, Protocol, Scores, metric_called, metrics_of
-from analysis.metrics.registry import BOUNDARIES, NAMING
+from analysis.metrics import WHOLE_METRICS, Protocol, Scores, metrics_of
+from analysis.metrics.batches import size_of
 from analysis.metrics.spans import doubtful
 from analysis.readings import ALGORITHM, HUMAN, UNRANKED, Reading, earlier_revisions, is_superseded
-from analysis.scheme import NAMES, adopted, unnamed
-from analysis.scheme.assumptions import has_words
+from analysis.scheme import NAMES
 from analysis.structure import Level, Structure
 from analysis.study.agreement import MAX_PEERS, coincidences, compared_pairs, habits, pair_agreement
-from analysis.study.baselines import BASELINES, baselines
+from analysis.study.baselines import BASELINES
 from analysis.study.columns import all_columns, is_headline
+from analysis.study.scorer import Measures, Scorer, best_variants, with_baselines
 from analysis.study.statistics import column_means, mean
-from analysis.study.variants import VARIANT_METRICS, best_of_variants, has_variants
+from analysis.study.variants import VARIANT_METRICS
 
 #: The rows of `SongScores.means`: the annotators against each other, then the baselines, then the algorithms.
 HUMANS, FIRST_ALGORITHM = 0, 1 + len(BASELINES)
-
-#: A reference and an estimate.
-Pair = tuple[Reading, Reading]
 
 #: A song's readings, and a reading of an unrelated song.
 Work = tuple[Sequence[Reading], Structure | None]
 
 #: Fewer songs than this for each process do not repay starting it.
 _WORTH_A_PROCESS = 200
-#: About how many segments the pairs of a batch have, where ten seconds count as one more.
+#: About how large the pairs of a batch are, as `size_of` counts it.
 _BATCH = 200_000
 
 _work: list[Work] = []
@@ -100,70 +94,6 @@ class SongScores:
         return cls(**data | arrays | {"levels": tuple(data["levels"])})
 
 
-class Scorer(Comparer):
-    """Scores readings against each other and against the baselines."""
-
-    def pairs(self, pairs: Sequence[Pair]) -> list[Scores]:
-        """Every measure for an algorithm, on the reference's music.
-
-        Two people, of whom neither is the reference, get the symmetric measures, on the music of either.
-        """
-        kinds = [(estimate.kind == HUMAN, "boundaries_of" in estimate.provenance) for _, estimate in pairs]
-        scores = {}
-        for kind in set(kinds):
-            alike = [pair for pair, own in zip(pairs, kinds, strict=True) if own == kind]
-            scores[kind] = iter(self.every(alike, _Measures(self.protocol, *kind), mutual=kind[0]))
-        return [next(scores[kind]) for kind in kinds]
-
-    def every(self, pairs: Sequence[Pair], only: Container[str] | None = None, *, mutual: bool = False) -> list[Scores]:
-        """Every measure, or `only` some. A method's letters earn nothing, and lose nothing, on a level of names."""
-        structures = [
-            (reference.structure, as_scored(estimate, reference, self.protocol)) for reference, estimate in pairs
-        ]
-        found = self.compare(structures, only, mutual=mutual)
-        for (reference, estimate), scores in zip(pairs, found, strict=True):
-            lettered = _lettered(estimate, reference, self.protocol)
-            for own in (scores["levels"][level] for level in lettered if level in scores["levels"]):
-                own |= {name: None for name in own if metric_called(name, self.protocol).family == NAMING}
-        return found
-
-    def baselines(
-        self, references: Sequence[Structure], unrelated: Structure | None, only: Container[str] | None
-    ) -> list[list[Scores]]:
-        """Each baseline against each reference."""
-        scores = self.compare(_with_baselines(references, unrelated, self.protocol), only)
-        return [scores[index :: len(BASELINES)] for index in range(len(BASELINES))]
-
-
-def _with_baselines(
-    references: Sequence[Structure], unrelated: Structure | None, protocol: Protocol
-) -> list[tuple[Structure, Structure]]:
-    """The first reference paired with each baseline, then the second, and so on."""
-    made = baselines(references, unrelated, protocol.scheme).values() if references else ()
-    return list(product(references, made))
-
-
-def as_scored(estimate: Reading, reference: Reading, protocol: Protocol) -> Structure:
-    """A person's structure as it is, and an algorithm's in the terms of the protocol's scheme."""
-    if not _adopts(estimate, protocol):
-        return estimate.structure
-    return adopted(estimate.structure, protocol.scheme, reference.structure.names)
-
-
-def _lettered(estimate: Reading, reference: Reading, protocol: Protocol) -> set[str]:
-    """The levels on which an algorithm has only letters for the reference's names."""
-    if estimate.kind != ALGORITHM:
-        return set()
-    if protocol.scheme.stated:
-        return unnamed(estimate.structure, protocol.scheme)
-    named = {level.name for level in reference.structure.levels if has_words(level)}
-    return {level.name for level in estimate.structure.levels if level.name in named and not has_words(level)}
-
-
-def _adopts(estimate: Reading, protocol: Protocol) -> bool:
-    return estimate.kind == ALGORITHM and protocol.scheme.stated
-
-
 class _Song:
     """What is compared in one song. A consensus is left out: it contains the work of those who would be scored."""
 
@@ -175,7 +105,7 @@ class _Song:
         self.between = [(self.humans[i], self.humans[j]) for i, j in self.pairs]
         self.against = [(human, algorithm) for algorithm in self.algorithms for human in self.references]
         compared = self.structures[: MAX_PEERS + 1] if self.pairs or self.algorithms else []
-        self.baselines = _with_baselines(compared, unrelated, protocol)
+        self.baselines = with_baselines(compared, unrelated, protocol)
 
     def scores(
         self, between: list[Scores], against: list[Scores], baselines: NDArray, habits: NDArray, protocol: Protocol
@@ -189,9 +119,8 @@ class _Song:
             column_means(baselines.reshape(len(baselines) // len(BASELINES), len(BASELINES), len(columns))),
         ]
         if against:
-            means.append(
-                column_means(each[len(between) :].reshape(len(self.algorithms), -1, len(columns)).swapaxes(0, 1))
-            )
+            by_algorithm = each[len(between) :].reshape(len(self.algorithms), -1, len(columns))
+            means.append(column_means(by_algorithm.swapaxes(0, 1)))
         best = [best_variants(self.references, algorithm, protocol) or {} for algorithm in self.algorithms]
         names = [algorithm.annotator or "Algorithm" for algorithm in self.algorithms]
         end = max((structure.end for structure in structures), default=0.0)
@@ -224,7 +153,7 @@ def score_together(work: Sequence[Work], scorer: Scorer) -> list[SongScores]:
     tables = {}
     for (levels, symmetric), own in alike.items():
         pairs = [pair for song in own for pair in song.baselines]
-        table = scorer.table(pairs, all_columns(levels, protocol), _Measures(protocol, symmetric, False))
+        table = scorer.table(pairs, all_columns(levels, protocol), Measures(protocol, symmetric, False))
         for song in own:
             tables[song], table = table[: len(song.baselines)], table[len(song.baselines) :]
     found = []
@@ -253,7 +182,7 @@ def in_batches(work: Sequence[Work]) -> Iterator[slice]:
     """`work` in parts that repay scoring together. Each takes a fraction of a second, or is a single song."""
     start, size = 0, 0.0
     for stop, (readings, _) in enumerate(work, 1):
-        segments = sum(len(level.segments) + level.end / 10 for one in readings for level in one.structure.levels)
+        segments = sum(size_of(level) for one in readings for level in one.structure.levels)
         size += segments * (min(len(readings), MAX_PEERS) + 2 * len(BASELINES))
         if size > _BATCH or stop == len(work):
             yield slice(start, stop)
@@ -291,21 +220,6 @@ def with_last_independent(readings: Sequence[Reading]) -> tuple[Reading, ...]:
     return tuple(studied(reading) for reading in readings if not is_superseded(reading))
 
 
-def best_variants(
-    references: Sequence[Reading], estimate: Reading, protocol: Protocol, *, always: bool = False
-) -> dict[str, Any] | None:
-    """The mean over references of the best over each one's variants; None if there are none, or too many to try."""
-    wanted = always or any(has_variants(reference.structure, protocol.scheme) for reference in references)
-    segmented = all(reading.structure.levels for reading in (*references, estimate))
-    if wanted and segmented and "boundaries_of" not in estimate.provenance:
-        with suppress(InputError):
-            found = [
-                best_of_variants(each.structure, as_scored(estimate, each, protocol), protocol) for each in references
-            ]
-            return {name: mean(best[name] for best in found) for name in found[0]}
-    return None
-
-
 def _table(rows: Sequence[Scores], levels: tuple[str, ...], protocol: Protocol) -> NDArray:
     """[row, column], for `all_columns`."""
     metrics = [(level, metrics_of(level, protocol)) for level in levels]
@@ -320,20 +234,6 @@ def _table(rows: Sequence[Scores], levels: tuple[str, ...], protocol: Protocol) 
 @lru_cache(maxsize=256)
 def _headline_places(levels: tuple[str, ...], protocol: Protocol) -> NDArray:
     return np.flatnonzero([is_headline(column.metric) for column in all_columns(levels, protocol)])
-
-
-@dataclass(frozen=True, slots=True)
-class _Measures:
-    """The measures that apply, by name. An algorithm that was given a person's boundaries earns nothing for them."""
-
-    protocol: Protocol
-    symmetric: bool
-    given_boundaries: bool
-
-    def __contains__(self, name: object) -> bool:
-        metric = metric_called(str(name), self.protocol)
-        given = self.given_boundaries and (metric.family == BOUNDARIES or str(name).startswith("t_"))
-        return (metric.symmetric or not self.symmetric) and not given
 
 
 def score_songs(work: Sequence[Work], scorer: Scorer, jobs: int = 1) -> Iterator[SongScores]:

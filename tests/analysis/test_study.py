@@ -15,7 +15,8 @@ from analysis.study.agreement import MAX_PEERS, compared_pairs, song_agreement
 from analysis.study.baselines import BASELINES, baselines, partners
 from analysis.study.outputs import OUTPUTS
 from analysis.study.report import study
-from analysis.study.song_scores import Scorer, SongScores, score_songs
+from analysis.study.scorer import Scorer
+from analysis.study.song_scores import SongScores, score_songs
 from analysis.study.variants import best_of_variants, has_variants
 from tests.analysis.test_metrics import FIRST, SECOND, level, reading
 

@@ -12,7 +12,8 @@ from analysis.metrics import Protocol, Scores
 from analysis.readings import HUMAN, Reading
 from analysis.structure import Structure
 from analysis.study.agreement import song_agreements
-from analysis.study.song_scores import Pair, Scorer, of_kind
+from analysis.study.scorer import Pair, Scorer
+from analysis.study.song_scores import of_kind
 from annotator.annotations.models import STUDIED, Annotation, Revision
 from annotator.projects.models import Project
 from annotator.rows import as_json, insert

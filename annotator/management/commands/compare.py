@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from analysis.metrics import Protocol
     from analysis.readings import SongReadings
     from analysis.scheme import Scheme
-    from analysis.study.song_scores import Pair
+    from analysis.study.scorer import Pair
 
 
 class Command(SongformCommand):

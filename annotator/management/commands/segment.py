@@ -63,8 +63,6 @@ class Command(SongformCommand):
         add_options(parser.add_argument_group("parameters (`songform methods NAME` lists a method's own)"), PARAMETERS)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # Work is shared by file, and the matrices are too small to gain from threads.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from analysis.batch import outcomes
 
         if options["jobs"] < 1:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +36,6 @@ class Command(FilesCommand):
         parser.set_defaults(source_format=None, metadata=None)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         out = options["out"]
         if bool(options["paths"]) == bool(options["project"]):
             raise InputError("give either a corpus or --project")

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import atexit
 import gc
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,7 +38,6 @@ class Command(FilesCommand):
         add("--json", action="store_true", help="print the files, passages and doubtful boundaries as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         atexit.register(gc.freeze)  # Or Python's last collections walk all that numba and SciPy have loaded.
         song, targets = _source(options), recordings_in(options["to"])
         old, _ = _load(options["audio"])
