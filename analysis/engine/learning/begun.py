@@ -34,6 +34,8 @@ _WINDOWS = ((0, 7), (7, 7), (12, 24))
 _UNHEARD = 0.1
 #: The finished segments are sampled every 3 s, or at about so many places.
 _MOST_PLACES = 400
+#: The networks have learned from songs only, so they are told of no more than a song could have.
+_MOST_SEGMENTS, _MOST_SECONDS, _MOST_REPEATS = 30, 180, 10
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,8 @@ class Begun:
             function[cut].mean(),
             np.log(self.usual / 15),
             np.log(seconds.max() / 20),
-            np.log(len(seconds) / 4),
-            np.log(seconds.sum() / 80),
+            np.log(min(len(seconds), _MOST_SEGMENTS) / 4),
+            np.log(min(seconds.sum(), _MOST_SECONDS) / 80),
             sum(first == second != "" for first, second in pairwise(self.labels)) / len(seconds),
             len(set(self.labels)) / len(seconds),
             self.names,
@@ -242,7 +244,7 @@ class Labeller:
             np.arange(len(used)) == previous,
             follows / max(follows.sum(), 1),
             follows > 0,
-            np.log(total(np.ones(len(codes)))),
+            np.log(total(np.ones(len(codes))).clip(max=_MOST_REPEATS)),
             total(self._given) > 0,
             total(np.arange(len(codes)) < 2) > 0,
             np.zeros(len(used)),

@@ -265,6 +265,7 @@ class _Draft:
         if known := next((label for label in used if label.casefold() == word.casefold()), None):
             return known
         # Someone with words of their own is not given a second one for the same thing.
-        if self.names and not set(FUNCTION_NAMES[:-1]) & set(map(str.casefold, used)) and labeller.name_of(function):
+        theirs = {segment.label.casefold() for segment in self.level.segments}
+        if self.names and not set(FUNCTION_NAMES[:-1]) & theirs and labeller.name_of(function):
             return labeller.name_of(function)
         return word.capitalize() if used and self.names and all(map(str.istitle, used)) else word
