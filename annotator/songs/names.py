@@ -31,8 +31,7 @@ def may_spell(key: str) -> Q:
     It spares Python most songs. What a text outside ASCII folds to is not for the database to judge.
     """
     letters = "[^A-Z0-9]*".join(re.findall("[A-Z0-9]", key.upper()))
-    plainly = Q(searchable__regex=letters) if key.isascii() else Q()
-    return plainly | Q(searchable__regex=r"[^ -~]|\\")
+    return Q(searchable__regex=r"[^ -~]|\\" + (f"|{letters}" if key.isascii() else ""))
 
 
 def song_like(songs: QuerySet[Song], name: str) -> Song | None:

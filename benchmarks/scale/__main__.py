@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale [PART...] [--songs N]
 
-Without a PART it runs `pages`, `saves` and `workers`, in about three minutes of CPU. `corpus` and `recording` take one
+Without a PART it runs `pages`, `saves` and `workers`, in about seven minutes of CPU. `corpus` and `recording` take one
 more each.
 """
 

@@ -11,7 +11,7 @@ import orjson
 import zstandard
 from django.db import models
 
-#: The items in a part. A list that has no more stays in the result itself.
+#: The rows in a part, or a twentieth of its plain numbers. A list with no more items stays in the result itself.
 SIZE = 250
 #: The key under which a stored result has each long list's path, length and `ReportPart.key`.
 _LONG = "long_lists"
@@ -81,9 +81,10 @@ def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart]]:
         if len(value) <= SIZE:
             return [shortened(item, [*path, place]) for place, item in enumerate(value)]
         key = secrets.token_hex(8)
-        long.append((path, key, len(value), SIZE))
-        for start in range(0, len(value), SIZE):
-            data = zstandard.compress(orjson.dumps(value[start : start + SIZE]))
+        size = SIZE if isinstance(value[0], dict | list) else 20 * SIZE
+        long.append((path, key, len(value), size))
+        for start in range(0, len(value), size):
+            data = zstandard.compress(orjson.dumps(value[start : start + size]))
             parts.append(ReportPart(report_id=report, key=key, start=start, data=data))
         return None
 

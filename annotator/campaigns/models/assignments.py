@@ -339,17 +339,30 @@ def settle(campaign: Campaign) -> None:
     for back in at_work.filter(slot=None, entry__use=Use.WORK, practice=False).select_related("entry", "participant"):
         back.slot = _free_slot(back.entry, back.participant)
         back.save(update_fields=["slot"])
-    stale = campaign.entries.filter(use=Use.WORK).exclude(seen_version=F("song__readings_version"))
-    versions = list(stale.values_list("pk", "song__readings_version"))
+    versions = _stale(campaign)
     for start in range(0, len(versions), 500):
         _recount(campaign, dict(versions[start : start + 500]))
+
+
+def _stale(campaign: Campaign) -> list[tuple[int, int]]:
+    """The entries to recount, with their songs' versions. One that has no work, and had none, is not looked at."""
+    worked_on = [Q(pk__in=Assignment.objects.filter(participant__campaign=campaign).values("entry")), Q(done__gt=0)]
+    if _adopts(campaign):
+        worked_on.append(Q(song__in=Annotation.objects.filter(author__isnull=False).values("song")))
+    stale = campaign.entries.filter(use=Use.WORK).exclude(seen_version=F("song__readings_version")).order_by()
+    first, *others = (stale.filter(condition).values_list("pk", "song__readings_version") for condition in worked_on)
+    return sorted(first.union(*others))
+
+
+def _adopts(campaign: Campaign) -> bool:
+    return campaign.for_team and not campaign.randomised
 
 
 def _recount(campaign: Campaign, versions: dict[int, int]) -> None:
     from analysis.metrics import Protocol
     from analysis.study.agreement import song_agreements
 
-    if campaign.for_team and not campaign.randomised:
+    if _adopts(campaign):
         _adopt(campaign, list(versions))
     readings = defaultdict(list)
     for pk, data in (
