@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import sys
 import time
+import timeit
 import tracemalloc
 import warnings
 from collections.abc import Sequence
@@ -24,7 +26,7 @@ import analysis.metrics.segment
 from analysis.formats.corpus import read_corpus
 from analysis.metrics import compare
 from analysis.structure import PHRASES, SECTIONS, Level, Structure, letter
-from benchmarks.common import ROOT, corpus, report, seconds
+from benchmarks.common import ROOT, corpus, report
 from tests.support import made_up
 from tests.support.oracle import Pair, difference, full_set
 
@@ -75,7 +77,7 @@ def side_by_side(pairs: Sequence[Pair]) -> dict[str, float]:
 def three_hours() -> dict[str, float]:
     """mir_eval would need 108,000 frames squared, 12 GB for each matrix, so it is run at 10 s frames only."""
     pair = long_reading(1), long_reading(2)
-    taken = seconds(lambda: full_set(analysis.metrics, pair), repeats=3)
+    taken = min(timed(analysis.metrics, pair)[0] for _ in range(3))
     tracemalloc.start()
     full_set(analysis.metrics, pair)
     peak = tracemalloc.get_traced_memory()[1]
@@ -84,13 +86,19 @@ def three_hours() -> dict[str, float]:
     return {"three_hours_seconds": taken, "three_hours_mb": peak / 2**20, "three_hours_difference": difference(*coarse)}
 
 
+def _children_seconds() -> float:
+    """The CPU time of the commands that have ended."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def salami_study() -> dict[str, float]:
     command = [sys.executable, str(ROOT / "manage.py"), "agreement", str(corpus("salami")), "--json"]
-    start = time.perf_counter()
+    start = _children_seconds()
     study = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     sections = study["levels"][SECTIONS]
     return {
-        "salami_seconds": time.perf_counter() - start,
+        "salami_seconds": _children_seconds() - start,
         "salami_songs": study["counts"]["compared_songs"],
         **{name: sections[name]["mean"] for name in ("boundary_f_0.5_mirex", "boundary_f_3_mirex", "pairwise_f")},
         "l_measure": study["l_measure"]["mean"],
@@ -107,7 +115,9 @@ def main() -> None:
         "speedup": salami["mir_eval"] / salami["songform"],
         "mir_eval_seconds": salami["mir_eval"],
         "songform_ms": 1000 * salami["songform"],
-        "compare_ms": 1000 * seconds(lambda: [compare(*pair) for pair in pairs], repeats=10) / len(pairs),
+        "compare_ms": 1000
+        * min(timeit.repeat(lambda: [compare(*pair) for pair in pairs], timer=time.process_time, number=1))
+        / len(pairs),
         "max_difference": max(salami["difference"], spam["difference"]),
         **three_hours(),
         **salami_study(),

@@ -45,7 +45,7 @@ def _inside(release: int) -> dict[str, float]:
     startup.settle_in()
     project, start = Project.objects.get(), time.process_time()
     if release:
-        made = Release.freeze(project, by=User.objects.get(), version="1", licence="MIT", authors=["A"])
+        made = Release.freeze(project, by=User.objects.get(), version="1", licence="MIT", authors=["A"], wait=True)
         assert made.job_id
         runner.run(made.job_id)
         done = bool(Release.objects.get().sha256)
