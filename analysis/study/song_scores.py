@@ -37,7 +37,7 @@ Work = tuple[Sequence[Reading], Structure | None]
 #: Fewer songs than this for each process do not repay starting it.
 _WORTH_A_PROCESS = 200
 #: About how large the pairs of a batch are, as `size_of` counts it.
-_BATCH = 200_000
+_BATCH = 350_000
 
 _work: list[Work] = []
 

@@ -12,6 +12,7 @@ from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
+from analysis.memory import without_collections
 from analysis.metrics import DEFAULT, Protocol
 from analysis.metrics.spans import cut_at, doubtful, impossible
 from analysis.readings import ALGORITHM, HUMAN, TRANSFERRED, UNRANKED, VERSION_OF, Reading
@@ -140,6 +141,7 @@ class Selection:
         waiting = [song for song in self.songs if self.fingerprints[song.song] not in stored]
         return sorted(waiting, key=lambda song: self.fingerprints[song.song])
 
+    @without_collections()
     def score(self, songs: Sequence[Chosen], go_on: Callable[[], bool]) -> int:
         """Score and store a batch, or as much of it as `go_on` allows. Returns how many songs that was."""
         wanted = {pk for song in songs for pk in (*song.revisions, song.unrelated) if pk}
