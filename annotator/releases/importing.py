@@ -121,7 +121,7 @@ def _store(project: Project, items: Sequence[tuple[Song, Reading]], by: User | N
     created = Annotation.objects.bulk_store(own, by=by, message=message, numbers=numbers)
     annotations = Annotation.objects.filter(song__project=project).in_bulk()
     stored = {owner(*item): annotations[pk] for item, pk in zip(latest, created, strict=True)}
-    revisions = []
+    revisions: list[Any] = []
     for song, reading in items:
         annotation = stored[owner(song, reading)]
         earlier = annotation.name != reading.annotator and annotation.add_earlier(reading, by=by, message=message)

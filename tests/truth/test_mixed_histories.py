@@ -18,6 +18,7 @@ from django.core.management import CommandError, call_command
 from django.db import transaction
 
 from analysis import formats
+from analysis.errors import InputError
 from analysis.readings import ALGORITHM, HUMAN, TRANSFERRED, Reading, SongReadings, is_superseded
 from analysis.release import Archive
 from analysis.study.agreement import song_agreement
@@ -28,6 +29,7 @@ from annotator.curation.models.consensus import Consensus, current_inputs
 from annotator.imports.models.repairs import Repair
 from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Job, Project, Revision, Song, Transfer
+from annotator.proposals.transfers import to_carry
 from annotator.releases.models import Release
 from annotator.reviews.models import Review
 from annotator.songs.beats import own_bars
@@ -190,10 +192,14 @@ class History:
         (other,) = (one for one in self.sheets if one is not sheet)
         if not other.trashed and (found := self.some_submission(sheet)):
             source, song = found[0], Song.objects.get(pk=other.pk)
+            if Review.objects.filter(revision=to_carry(source), verdict="returned").exists():
+                with pytest.raises(InputError, match="returned"):
+                    Transfer.request(source, [song], by=None)
+                return
             work = other.transfers[source.name] = self.new_work()
             provenance = {"method": "transfer", "boundaries_of": source.name, TRANSFERRED: sheet.name}
             reading = Reading(work.structure, f"transfer on {source.name}", ALGORITHM, provenance)
-            Transfer.objects.create(source=source, song=song).store(song, source.submitted, reading, {})
+            Transfer.objects.create(source=source, song=song).store(song, to_carry(source), reading, {})
 
     def repair(self, sheet):
         sheets = self.draw.choice([[sheet], [one for one in self.sheets if not one.trashed]])
@@ -202,7 +208,7 @@ class History:
             kind, arguments = "shift", {"seconds": self.draw.choice([0.5, 1.25])}
         else:
             kind, arguments = "relabel", {"mapping": {self.draw.choice("ABC"): f"Z{len(self.done)}"}}
-        made = self.call("repairs/", {**scope, "kind": kind, **arguments}).json()
+        made = self.call("repairs/", {**scope, "kind": kind, "beats": False, **arguments}).json()
         self.repairs.append((made["id"], Change(sheets, **arguments), {one: one.voted for one in sheets}))
 
     def undo(self, _):

@@ -92,7 +92,7 @@ def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart]]:
     return orjson.dumps(short | {_LONG: long}), parts
 
 
-def joined(report: int, data: bytes, *, lazily: bool) -> Any:
+def joined(report: int, data: bytes | memoryview, *, lazily: bool) -> Any:
     """The result that `divided` gave `data` for. `lazily`, each long list is a `LongList`."""
     result = orjson.loads(data)
     for (*path, last), *stored in result.pop(_LONG, ()):
