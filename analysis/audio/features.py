@@ -17,7 +17,7 @@ import numpy as np
 from analysis.audio import spectra
 from analysis.audio.beats import find_downbeats, track_beats
 from analysis.audio.samples import pieces
-from analysis.audio.voice import WORDS_SIZE, voice_features
+from analysis.audio.voice import WORDS_SIZE, detector_id, voice_features
 from analysis.errors import InputError
 from analysis.structure import MAX_SECONDS
 
@@ -86,6 +86,8 @@ class Features:
         self._arrays = {name: np.asarray(a, float if name in _TIMES else np.float32) for name, a in arrays.items()}
         self._samples: np.ndarray | None = None
         self.hop = hop
+        #: The `detector_id` of the weights that gave `voice` and `words`, or 0 if that is not known.
+        self.voice_detector = 0
         self.duration = len(arrays["chroma"]) * hop if duration is None else duration
 
     @classmethod
@@ -95,6 +97,7 @@ class Features:
             raise InputError("the recording is empty")
         features = cls({}, spectra.HOP / spectra.RATE, len(samples) / spectra.RATE)
         features._samples = np.asarray(samples, np.float32)
+        features.voice_detector = detector_id()
         if not all(np.isfinite(part.sum()) for part in pieces(features._samples)):
             features._samples = np.nan_to_num(features._samples, posinf=0, neginf=0)
         return features
@@ -112,12 +115,21 @@ class Features:
             raise InputError(f"{name}: {error.strerror or 'cannot be read'}") from error
         except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"{name}: not an .npz file of numeric arrays") from error
-        return cls({key: arrays[key] for key in SHAPES if key in arrays}, hop, duration)
+        features = cls({key: arrays[key] for key in SHAPES if key in arrays}, hop, duration)
+        features.voice_detector = int(arrays.get("voice_detector", 0))
+        return features
 
     def save(self, target: Path | str | BinaryIO) -> None:
         """Write every feature there is, computing those not yet used. Loading them gives exactly the same values."""
         arrays = {name: self[name] for name in SHAPES if self.has(name)}
-        np.savez(target, allow_pickle=False, hop=self.hop, duration=self.duration, **arrays)
+        np.savez(
+            target,
+            allow_pickle=False,
+            hop=self.hop,
+            duration=self.duration,
+            voice_detector=self.voice_detector,
+            **arrays,
+        )
 
     def has(self, name: str) -> bool:
         return name in self._arrays or (self._samples is not None and name in SHAPES)
@@ -153,7 +165,8 @@ def _read_arrays(source: Path | str | BinaryIO) -> dict[str, np.ndarray]:
     with zipfile.ZipFile(source) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
             raise InputError(f"its arrays take more than {MAX_FILE_BYTES >> 30} GB")
-        names = [name for name in (*SHAPES, "hop", "duration") if f"{name}.npy" in archive.namelist()]
+        known = (*SHAPES, "hop", "duration", "voice_detector")
+        names = [name for name in known if f"{name}.npy" in archive.namelist()]
         arrays = {name: np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False) for name in names}
     for name in ("chroma", "hop"):
         if name not in arrays:

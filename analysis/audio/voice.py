@@ -1,5 +1,6 @@
 """The voice detector: a small trained network that hears when someone sings or raps, and roughly which sounds."""
 
+import zlib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -70,6 +71,12 @@ def contrasted(power: np.ndarray) -> np.ndarray:
 def band_bank() -> np.ndarray:
     """Bins × bands."""
     return spectra.mel_bank(70, 4280, BANDS)[:BINS]
+
+
+@cache
+def detector_id() -> int:
+    """A number that tells the shipped weights from those of any other version."""
+    return zlib.crc32(WEIGHTS.read_bytes())
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from analysis.errors import InputError
 from analysis.structure import Level, Structure
 from annotator.songs.models import Audio, Song
+from annotator.songs.preparation import features_with_voice
 
 if TYPE_CHECKING:
     from analysis.engine.learning.cues import Cues
@@ -17,25 +18,31 @@ if TYPE_CHECKING:
 
 def prepare(song: Song) -> None:
     """Listen to the song in advance, unless it is so long that this should wait until someone does ask."""
+    if not (song.audio and _is_long(song.audio)):
+        cues_of(song)
+
+
+def _is_long(audio: Audio) -> bool:
     from analysis.methods.parts import LONGEST_WHOLE
 
-    if not (song.audio and (song.audio.duration or 0) > LONGEST_WHOLE):
-        cues_of(song)
+    return (audio.duration or 0) > LONGEST_WHOLE
 
 
 def cues_of(song: Song) -> Cues:
     """What the engine hears in the song. Raises InputError if it has no audio."""
     if song.audio is None or not song.audio.ready:
         raise InputError("the song has no audio to continue from")
-    return _cues(song.audio.sha256)
+    return _cues(song.audio.sha256, long=_is_long(song.audio))
 
 
 @lru_cache(maxsize=12)
-def _cues(sha256: str) -> Cues:
+def _cues(sha256: str, *, long: bool) -> Cues:
+    """A `long` recording is too much to decode within a request, so it is heard as it was stored."""
     from analysis.methods.taught import heard
 
+    audio = Audio(sha256=sha256)
     try:
-        return heard(Audio(sha256=sha256).features())
+        return heard(audio.features() if long else features_with_voice(audio))
     except FileNotFoundError:
         raise InputError("the song's stored features are missing; upload its audio again") from None
 

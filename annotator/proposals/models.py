@@ -113,7 +113,9 @@ class Run(models.Model):
         if isinstance(method := methods.method_named(self.method), OwnMethod):
             reading = self._own_reading(method, song.audio)
         else:
-            features = features_with_voice(song.audio) if "voice" in method.descriptors else song.audio.features()
+            used = (method, methods.method_named(self.boundaries_from or self.method))
+            needs_voice = any("voice" in each.descriptors for each in used)
+            features = features_with_voice(song.audio) if needs_voice else song.audio.features()
             reading = methods.run(self.method, features, boundaries=boundaries, **self.parameters)
         whose = {"boundaries_of": self.boundaries_of} if self.boundaries_of else {}
         return replace(reading, annotator=self.name, provenance={**reading.provenance, **whose})

@@ -42,12 +42,13 @@ def prepare(audio: Audio) -> Features:
 
 
 def features_with_voice(audio: Audio) -> Features:
-    """The features of ready audio. Those that version 0.1.0 stored lack the voice, so they are taken afresh."""
+    """The features of ready audio, taken afresh if they were stored without the voice or by another detector."""
     from analysis.audio.decode import decode
     from analysis.audio.features import Features
+    from analysis.audio.voice import detector_id
 
     stored = audio.features()
-    if stored.has("voice") or not audio.has(ORIGINAL):
+    if stored.voice_detector == detector_id() or not audio.has(ORIGINAL):
         return stored
     with audio.open(ORIGINAL) as original:
         return Features.from_samples(decode(original).samples)

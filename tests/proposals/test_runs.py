@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -9,11 +10,14 @@ from analysis import methods
 from analysis.audio.decode import decode
 from analysis.audio.features import SHAPES, Features
 from analysis.audio.spectra import RATE
+from analysis.audio.voice import detector_id
 from analysis.synth import piece
 from annotator.jobs import runner
+from annotator.learning import continuing
 from annotator.models import Annotation, Audio, AudioState, Job, JobState
 from annotator.proposals.models import Run, failed_runs
 from annotator.songs.models import FEATURES, ORIGINAL
+from annotator.songs.preparation import features_with_voice
 from tests.analysis.pieces import heard
 from tests.support.world import client_for, form
 
@@ -161,3 +165,21 @@ def test_the_engine_takes_the_voice_afresh_for_a_song_stored_without_it(world, s
     wavfile.write(file := io.BytesIO(), RATE, piece("A B").render())
     audio.write(ORIGINAL, file.getvalue())
     assert "voice" in run.reading(run.songs().last()).provenance["features"]
+    run = Run.objects.get(pk=start(world, method="foote", boundaries_from="auto").json()["id"])
+    assert "voice" in run.reading(run.songs().last()).provenance["boundaries"]["features"]
+
+
+@pytest.mark.parametrize("stamp", [{}, {"voice_detector": 7}, {"voice_detector": detector_id()}])
+def test_a_stored_voice_is_used_only_if_this_detector_heard_it(world, songs, stamp):
+    audio = Audio.objects.get(sha256="b" * 64)
+    stored = audio.features()
+    arrays = {name: stored[name] for name in SHAPES} | {"voice": np.ones_like(stored.voice)}
+    np.savez(file := io.BytesIO(), hop=stored.hop, **arrays, **stamp)
+    audio.write(FEATURES, file.getvalue())
+    wavfile.write(file := io.BytesIO(), RATE, piece("A B").render())
+    audio.write(ORIGINAL, file.getvalue())
+    current = stamp.get("voice_detector") == detector_id()
+    assert (features_with_voice(audio).voice == 1).all() == current
+    continuing._cues.cache_clear()
+    assert (continuing.cues_of(world.project.songs.filter(audio=audio).first()).voice == 1).all() == current
+    continuing._cues.cache_clear()
