@@ -106,7 +106,7 @@ DESCRIPTORS = {
     "flatness": Descriptor("Flatness and crest", ("flatness", "crest"), _pair("flatness", "crest")),
     "contrast": Descriptor("Valley and contrast", ("valley", "contrast"), _pair("valley", "contrast")),
     "loudness": Descriptor("Loudness", ("loudness",), lambda f, grid: grid.average(f.loudness[:, None], f.hop)),
-    "voice": Descriptor("Voice", ("voice", "words"), lambda f, grid: grid.average(f.voice[:, None], f.hop)),
+    "voice": Descriptor("Voice", ("mel", "voice", "words"), lambda f, grid: grid.average(f.voice[:, None], f.hop)),
 }
 
 

@@ -12,15 +12,13 @@ from analysis.engine.boundaries import choose
 from analysis.engine.labels import Labels
 from analysis.engine.model import Inference, Model, candidate_chances
 from analysis.engine.networks import FUNCTION_NAMES, LINE, PHRASE, SECTION
+from analysis.engine.silences import Abridged, silences_of
 from analysis.engine.streams import FRAME, Streams
 from analysis.layers import logit, sigmoid
 from analysis.structure import FUNCTIONS, PHRASES, SECTIONS, Boundary, Level, Segment, Structure, lettered
 
 SILENCE = FUNCTION_NAMES[-1]
 
-_SHORTEST_SILENCE = 1.0
-_SHORTEST_PAUSE = 2.0
-_SILENT_DECIBELS = -50
 #: The confidence in what a rule decides, and the most that anything gets.
 _SURE = 0.99
 #: A boundary moves to a beat this near, and gives way to an edge of silence this near.
@@ -34,16 +32,21 @@ def propose(features: Features, model: Model, *, types: int = 0, inference: Infe
 
     `types` is the number of section letters wanted, or 0 to let the engine decide. `inference` saves making it again.
     """
-    streams = Streams.of(features)
-    inference = inference or Inference(streams, model)
-    silences = _silences(features) if not types else np.zeros((0, 2))
+    silences = silences_of(features)
+    abridged = Abridged.of(features, silences)
+    streams = Streams.of(abridged.features)
+    if inference is None or abridged.features is not features:
+        inference = Inference(streams, model)
+    if types:
+        silences = silences[:0]
     # Billboard's lines are lines of lyrics. Where nobody sings, phrases are POP909's longer ones.
-    instrumental = features.has("voice") and streams.voice is None
+    instrumental = all(map(features.has, ("mel", "voice", "words"))) and streams.voice is None
     section_cuts = cuts(inference, model, SECTION, least=types - 1)
     phrase_cuts = cuts(inference, model, PHRASE if instrumental else LINE, given=section_cuts)
-    sections, phrases = (_placed(each, inference, features, silences) for each in (section_cuts, phrase_cuts))
-    letters, functions = _segments(inference, model, sections, silences, SECTION, types)
-    small_letters, _ = _segments(inference, model, phrases, silences, PHRASE, 0)
+    candidates = abridged.to_real(inference.candidates.times)
+    sections, phrases = (_placed(each, candidates, features, silences) for each in (section_cuts, phrase_cuts))
+    letters, functions = _segments(inference, model, sections, abridged, silences, SECTION, types)
+    small_letters, _ = _segments(inference, model, phrases, abridged, silences, PHRASE, 0)
     return Structure(
         (
             Level(SECTIONS, sections, letters),
@@ -55,7 +58,9 @@ def propose(features: Features, model: Model, *, types: int = 0, inference: Infe
 
 def group(features: Features, model: Model, times: np.ndarray, *, types: int = 0) -> np.ndarray:
     """A group number for each segment of `features` between `times`. `types` is as for `propose`."""
-    inference = Inference(Streams.of(features), model)
+    abridged = Abridged.of(features, silences_of(features))
+    inference = Inference(Streams.of(abridged.features), model)
+    times = abridged.to_heard(times)
     blend = model.blend(inference.task(SECTION))
     return Labels.of(*inference.relations(times, phrases=False), np.diff(times), blend, types).groups
 
@@ -89,13 +94,13 @@ def _dividers(times: np.ndarray, chances: np.ndarray, sections: list[int], chose
 
 
 def _placed(
-    cuts: dict[int, float], inference: Inference, features: Features, silences: np.ndarray
+    cuts: dict[int, float], candidates: np.ndarray, features: Features, silences: np.ndarray
 ) -> tuple[Boundary, ...]:
     """The cuts on their beats, with the edges of the recording and of its silences."""
     beats = features.beats if features.has("beats") else np.zeros(0)
     found = dict.fromkeys(np.round(silences.ravel(), 3).tolist(), _SURE)
     for index, confidence in cuts.items():
-        time = inference.candidates.times[index]
+        time = candidates[index]
         time = min(beats[np.abs(beats - time) < _SNAP], key=lambda beat: abs(beat - time), default=time)
         if not ((time > silences[:, 0] - _CLEARANCE) & (time < silences[:, 1] + _CLEARANCE)).any():
             found[round(float(time), 3)] = round(confidence, 3)
@@ -104,7 +109,13 @@ def _placed(
 
 
 def _segments(
-    inference: Inference, model: Model, boundaries: tuple[Boundary, ...], silences: np.ndarray, kind: int, types: int
+    inference: Inference,
+    model: Model,
+    boundaries: tuple[Boundary, ...],
+    abridged: Abridged,
+    silences: np.ndarray,
+    kind: int,
+    types: int,
 ) -> tuple[tuple[Segment, ...], tuple[Segment, ...]]:
     """Letters and functions. The networks see the music between the first silence and the last, as in training."""
     times = np.array([boundary.time for boundary in boundaries])
@@ -112,6 +123,7 @@ def _segments(
     music = np.flatnonzero(~((middles > silences[:, 0]) & (middles < silences[:, 1])).any(axis=1))
     letters, names = np.full((2, len(middles)), Segment(SILENCE, confidence=_SURE), object)
     if len(music):
+        times = abridged.to_heard(times)
         functions, same = inference.relations(times[music[0] : music[-1] + 2], phrases=kind == PHRASE)
         kept = music - music[0]
         task = inference.task(kind)
@@ -125,15 +137,3 @@ def _segments(
 def _rated(labels: list[str], logits: np.ndarray) -> list[Segment]:
     chances = sigmoid(logits).clip(1 - _SURE, _SURE).tolist()
     return [Segment(label, confidence=round(chance, 2)) for label, chance in zip(labels, chances, strict=True)]
-
-
-def _silences(features: Features) -> np.ndarray:
-    """The start and end of each silence: a second at either end of the recording, or a longer pause within it."""
-    if features.has("loudness"):
-        quiet = features.loudness < np.percentile(features.loudness, 90) + _SILENT_DECIBELS
-    else:
-        strength = np.abs(features.chroma).sum(axis=1)
-        quiet = strength < 0.02 * np.percentile(strength, 90)
-    runs = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
-    shortest = np.where((runs[:, 0] == 0) | (runs[:, 1] == len(quiet)), _SHORTEST_SILENCE, _SHORTEST_PAUSE)
-    return (runs * features.hop)[np.diff(runs)[:, 0] * features.hop >= shortest]

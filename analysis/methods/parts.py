@@ -28,6 +28,8 @@ _PAUSE_SECONDS = 10
 #: Types are compared as this many equal slices of their segments.
 _SLICES = 4
 _SAME_TYPE = 0.25
+#: A distance that keeps two types apart in any average.
+_NEVER = 1e9
 
 
 def is_long(features: Features) -> bool:
@@ -96,11 +98,32 @@ def in_parts(
     found = []
     for start, part in parts(features, times):
         inner = None if times is None else times[(times > start + 0.01) & (times < start + part.duration - 0.01)]
-        found.append((start, analyse(part, None if inner is None else np.r_[0, inner - start, part.duration])))
+        structure = analyse(part, None if inner is None else np.r_[0, inner - start, part.duration])
+        found.append((start, structure if types else _silenced(structure)))
     names = dict.fromkeys(name for _, structure in found for name in structure.names)
     # Sections stand for any finer level that a formless part lacks.
     pieces = {name: [(start, each.get(name) or each[SECTIONS]) for start, each in found] for name in names}
-    return Structure(tuple(_joined(name, each, features, times, types) for name, each in pieces.items()))
+    whole = Structure(tuple(_joined(name, each, features, times, types) for name, each in pieces.items()))
+    return _with_whole_silences(whole) if {PHRASES, FUNCTIONS} <= set(names) and not types else whole
+
+
+def _with_whole_silences(structure: Structure) -> Structure:
+    """The engine's `structure` with each silence as one segment on every level, however many parts it runs through."""
+    silent = [(start, end) for start, end, segment in structure[FUNCTIONS].spans() if segment.label == SILENCE]
+    within = {start for start, _ in silent} & {end for _, end in silent}
+    levels = []
+    for level in structure.levels:
+        kept = [index for index, time in enumerate(level.times) if time not in within]
+        segments = tuple(level.segments[index] for index in kept[:-1])
+        levels.append(Level(level.name, tuple(level.boundaries[index] for index in kept), segments))
+    return Structure(tuple(levels))
+
+
+def _silenced(part: Structure) -> Structure:
+    """A part in which the engine hears only silence takes no letter."""
+    if PHRASES in part.names and FUNCTIONS in part.names and list(part[FUNCTIONS].labels) == [SILENCE]:
+        return Structure(tuple(replace(part[FUNCTIONS], name=name) for name in part.names))
+    return part
 
 
 def _joined(
@@ -111,11 +134,14 @@ def _joined(
     if name == FUNCTIONS:
         return whole
     keys = np.array([f"{start} {segment.label}" for start, each in pieces for segment in each.segments])
+    # A method that rates its letters has weighed which of them differ, by more than the sound that links parts.
+    rated = {f"{start} {s.label}": start for start, each in pieces for s in each.segments if s.confidence}
     if given is not None:
         keys = keys[np.searchsorted(whole.times[:-1], (given[:-1] + given[1:]) / 2, "right") - 1]
         whole = Level.of(name, given, keys)
-    groups = np.unique(keys, return_inverse=True)[1]
-    groups = _linked(groups, np.array(whole.times), features, types if name == SECTIONS else 0)
+    kinds, groups = np.unique(keys, return_inverse=True)
+    homes = np.array([rated.get(kind, np.nan) for kind in kinds])
+    groups = _linked(groups, np.array(whole.times), features, types if name == SECTIONS else 0, homes[:, None] == homes)
     silent = np.array([segment.label == SILENCE and not types for segment in whole.segments])
     letters = iter(label.lower() if name == PHRASES else label for label in lettered(groups[~silent]))
     labels = [SILENCE if each else next(letters) for each in silent]
@@ -123,9 +149,11 @@ def _joined(
     return replace(whole, segments=tuple(segments))
 
 
-def _linked(groups: np.ndarray, times: np.ndarray, features: Features, types: int) -> np.ndarray:
+def _linked(groups: np.ndarray, times: np.ndarray, features: Features, types: int, apart: np.ndarray) -> np.ndarray:
+    """The `groups`, merged by their sound. Two that are marked `apart` merge only to make up the number of `types`."""
     rows = _outline(features)
     slices = np.interp(np.arange((len(times) - 1) * _SLICES + 1) / _SLICES, np.arange(len(times)), times)
     shapes = span_means(rows, fixed_grid(features.duration, 1).spans(slices)).reshape(len(groups), -1)
     shapes = unit(one_hot(groups).T @ shapes)
-    return agglomerative(1 - shapes @ shapes.T, types, within=_SAME_TYPE)[groups]
+    distance = 1 - shapes @ shapes.T
+    return agglomerative(distance if types else np.where(apart, _NEVER, distance), types, within=_SAME_TYPE)[groups]

@@ -120,4 +120,6 @@ def _with_types(structure: Structure, features: Features, types: int) -> Structu
     if groups.max() + 1 == types:
         return structure
     groups = with_count(groups, segment_distances(features, times), types)
-    return structure.with_level(_grouped(times, groups)[SECTIONS])
+    regrouped = _grouped(times, groups)[SECTIONS]
+    # With too few segments for so many types nothing changes, and the confidences still hold.
+    return structure if regrouped.labels == structure[SECTIONS].labels else structure.with_level(regrouped)
