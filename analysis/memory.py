@@ -8,8 +8,8 @@ from contextlib import contextmanager
 @contextmanager
 def without_collections() -> Iterator[None]:
     """For work that builds up a corpus. Each collection would walk all that is built so far, and free nothing."""
-    enabled = gc.isenabled()
-    gc.disable()
+    if enabled := gc.isenabled():  # Else another thread may have paused it, and resume it at any moment.
+        gc.disable()
     try:
         yield
     finally:

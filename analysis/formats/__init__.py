@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,6 +34,7 @@ from analysis.formats.output import Written
 from analysis.formats.safe import safe_name
 from analysis.formats.songs import finished, tidied
 from analysis.formats.source import NotStructureError, SourceFile, check_size
+from analysis.memory import without_collections
 from analysis.readings import SongReadings
 from analysis.scheme import NO_SCHEME, Scheme
 
@@ -197,19 +196,7 @@ def read_bytes(
     return replace(loaded, songs=tuple(songs), notes=tuple(notes))
 
 
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """A large file parses into millions of objects, which the collector would walk again and again to no purpose."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_uncollected()
+@without_collections()
 def parse(name: str, data: bytes, format: str | None = None, scheme: Scheme = NO_SCHEME) -> Loaded:
     """A file's content alone, before its name and its neighbours are considered. Errors do not name the file."""
     check_size(len(data))
