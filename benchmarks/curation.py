@@ -68,7 +68,7 @@ def measure(count: int, released: int) -> dict[str, Any]:
     chosen = list(project.songs.order_by("id").values_list("pk", flat=True)[:released])
     terms: dict[str, Any] = {"version": "1", "licence": "CC0-1.0", "authors": ["Example"], "songs": chosen}
     figures["release_songs"] = len(chosen)
-    figures["release_freeze_ms"] = round(1000 * seconds(lambda: Release.freeze(project, by=owner, **terms)))
+    figures["release_freeze_ms"] = round(1000 * seconds(lambda: Release.freeze(project, by=owner, wait=True, **terms)))
     figures["release_build_s"] = round(seconds(run_queued), 1)
     figures["release_mb"] = round(Release.objects.get().size / 1e6, 1)
     return figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}

@@ -228,7 +228,7 @@ class Project:
             jobs = (
                 self.client.get("jobs/", project=self.slug, kind=kind, state=state, page_size=1)
                 # In the order in which work passes through them, so that none slips by between two questions.
-                for kind in ("run_import", "prepare_audio", "propose")
+                for kind in ("run_import", "prepare_audio", "request_proposals", "propose")
                 for state in ("queued", "running")
             )
             return not any(page["count"] for page in jobs)

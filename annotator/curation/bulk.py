@@ -130,6 +130,13 @@ def carry_out(job: Job, name: str, songs: list[int], **given: str) -> None:
             batch = job.project.songs.filter(pk__in=songs[first : first + BATCH])
             ACTIONS[name].run(job.project, batch, job.created_by, asked=job.created_at, **given)
     with job.finishing():
-        detail = f" ({': '.join(filter(None, given.values()))})" if name != "approve" else ""
-        text = f"did “{ACTIONS[name].title}”{detail} on {counted(len(songs), 'song')}"
-        Activity.record(job.project, job.created_by, text)
+        record(job, "did")
+
+
+def record(job: Job, verb: str) -> None:
+    """Log what came of a job of `start`. By the log, reports and surveys learn that songs have changed."""
+    assert job.project is not None
+    name, songs, field, value = (job.arguments[key] for key in ("name", "songs", "field", "value"))
+    detail = f" ({': '.join(filter(None, (field, value)))})" if name != "approve" else ""
+    text = f"{verb} “{ACTIONS[name].title}”{detail} on {counted(len(songs), 'song')}"
+    Activity.record(job.project, job.created_by, text)

@@ -90,4 +90,8 @@ def purge_trash(job: Job) -> None:
     trash.purge_expired()
 
 
-ON_FAILURE = {JobKind.REPLACE_AUDIO: _discard_copy}
+def _log_stop(job: Job) -> None:
+    bulk.record(job, "did not finish")
+
+
+ON_FAILURE = {JobKind.REPLACE_AUDIO: _discard_copy, JobKind.CHANGE_SONGS: _log_stop}

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 LEASE = timedelta(seconds=60)
 MAX_CRASHES = 3
+#: Work that a page waits for is tried again this long after it failed.
+RETRY = timedelta(minutes=1)
 
 
 class Superseded(Exception):
@@ -116,6 +118,13 @@ class Job(models.Model):
             job = cls.objects.create(queue=kind.queue.value, created_by=by, **fields)
         transaction.on_commit(job.announce)
         return job
+
+    @classmethod
+    def awaited(cls, kind: JobKind, project: Project) -> Job:
+        """The job that a page waits for, queued if need be. One that has just failed stands, to say why."""
+        failed = models.Q(state=JobState.FAILED, finished_at__gt=timezone.now() - RETRY)
+        jobs = project.jobs.filter(kind=kind)
+        return (jobs.unfinished() | jobs.filter(failed)).first() or cls.enqueue(kind, project=project, once=True)
 
     @classmethod
     def enqueue_each(cls, kind: JobKind, project: Project, songs: Iterable[int], **arguments: Any) -> None:

@@ -316,7 +316,7 @@ class Release(models.Model):
     def note_withdrawal(cls, project: Project, person: str) -> None:
         """An archive never changes, so tell the owners which ones hold the work of someone who has withdrawn."""
         Survey.forget(project.pk)
-        for release in project.releases.filter(withdrawn=False).exclude(sha256=""):
+        for release in project.releases.filter(withdrawn=False):
             if held := sum(one["annotator"] == person for song in release.plan for one in song["readings"]):
                 release.counts["withdrawn_readings"] = release.counts.get("withdrawn_readings", 0) + held
                 release.save(update_fields=["counts"])

@@ -48,8 +48,7 @@ class Survey(models.Model):
         changed = Activity.objects.filter(project=project).order_by("-pk").values_list("created_at", flat=True).first()
         if last and not (changed and changed > last.begun_at):
             return last
-        job = project.jobs.unfinished().filter(kind=JobKind.SURVEY_FIELDS).first()
-        job = job or Job.enqueue(JobKind.SURVEY_FIELDS, project=project, once=True)
+        job = Job.awaited(JobKind.SURVEY_FIELDS, project)
         if last is None:
             return job
         last.behind = True

@@ -41,10 +41,8 @@ def new_release(request: Request, slug: str) -> HttpResponse:
 
 
 def _survey_for_post(project: Project) -> Survey:
-    """A page that waits for the job would lose what was sent."""
-    if isinstance(survey := Survey.of(project), Job):
-        raise InputError("the fields that a release could hold are being listed; try again in a moment")
-    return survey
+    """A page that waits for the job would lose what was sent, so without a stored survey the request takes one."""
+    return Survey.take(project) if isinstance(survey := Survey.of(project), Job) else survey
 
 
 def _form_page(request: Request, survey: Survey, form: ReleaseForm, chosen: int) -> HttpResponse:

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from annotator.jobs import inline, runner
+from annotator.models import Job
 from tests.support.axe import serious_findings
 from tests.support.world import form
 
@@ -33,3 +35,11 @@ def test_a_curator_ranks_their_own_algorithm_and_saves_the_report(world, visit, 
     with page.expect_download() as download:
         page.get_by_role("link", name="report.tex").click()
     assert "My method" in download.value.path().read_text()
+
+
+def test_a_page_that_waits_for_a_report_says_when_it_fails(world, visit, monkeypatch):
+    monkeypatch.setitem(inline.LIMITS, "songs in a report", 0)
+    page = visit(world.viewer, "/projects/test/agreement/")
+    expect(page.get_by_role("heading", name="Scoring the songs")).to_be_visible()
+    runner.fail(Job.objects.claim(Job.objects.get(kind="compute_report").pk), "The disk is full.")
+    expect(page.get_by_text("The report could not be computed. The disk is full.")).to_be_visible()

@@ -9,11 +9,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
 
+import songform
+from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
+from annotator.accounts.models import ApiToken
 from annotator.agreement.models import parts, reports
 from annotator.agreement.models.reports import Report
-from annotator.agreement.selections import Settings
+from annotator.agreement.selections import Selection, Settings
 from annotator.agreement.views.report import VIEWS
 from annotator.annotations import proposers
 from annotator.curation import bulk
@@ -21,8 +26,10 @@ from annotator.imports.models import repairs
 from annotator.imports.models.findings import Findings
 from annotator.jobs import inline, runner
 from annotator.jobs.kinds import JobKind
+from annotator.jobs.models import RETRY
 from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Audio, Job, Release, Review, Song, Survey
+from annotator.server.backups import tables
 from annotator.songs import choices
 from annotator.songs.names import song_like
 from tests.support import campaigning, made_up, seeding, trying
@@ -141,6 +148,16 @@ def test_a_job_asks_for_the_proposals_of_the_proposer_that_is_left_and_for_a_cam
     assert sorted(asked.values_list("song", "arguments__name")) == sorted(expected)
 
 
+def test_the_client_waits_for_a_new_proposers_job(large, server, transactional_db):
+    client = songform.Client(server, ApiToken.issue(large.owner, name="test")[1])
+    run_queued()
+    client.request("PATCH", "projects/test/", json={"proposer": "fitness"})
+    with pytest.raises(songform.ClientError, match="gave up waiting"):
+        client.project("test").wait(timeout=0)
+    run_queued()
+    assert len(client.project("test").wait(timeout=0)) == 1
+
+
 def test_one_job_plans_and_builds_a_release_and_one_that_fails_frees_its_version(large):
     client = client_for(large.curator)
     refused = client.post("/api/v1/releases/", RELEASE | {"fields": ["song.mood"]}).json()
@@ -222,6 +239,8 @@ def test_a_saved_report_on_very_many_pairs_keeps_each_songs_means(world, ranked,
     run_queued()
     sheet = Report.objects.get(pk=saved.pk).scores()
     assert b"song-00007" in sheet and b"Simulated reader" not in sheet
+    assert "Only each song’s means" in client_for(world.viewer).get(saved.get_absolute_url()).text
+    assert "Every score of every pair" in client_for(world.viewer).get("/projects/test/agreement/").text
 
 
 def test_a_withdrawal_reaches_the_parts_of_reports(world, ranked, monkeypatch):
@@ -264,4 +283,105 @@ def test_a_job_changes_all_songs_that_match_and_approves_no_later_work(large, mo
     late = large.submit(large.annotator, large.song, form())
     run_queued()
     assert large.project.songs.filter(metadata__mood="calm").count() == 5
+    assert "The songs have been changed" in client.get("/projects/test/").text
     assert Review.objects.count() == 5 and not Review.objects.filter(revision=late.submitted)
+
+
+def test_a_change_that_stops_half_way_is_logged_and_outdates_the_report(large, ranked, monkeypatch):
+    monkeypatch.setattr(bulk, "BATCH", 2)
+    job = bulk.start("set", large.project, large.project.songs.all(), by=large.owner, field="mood", value="calm").job
+    ranked.compute()
+    with mock.patch.object(Job, "report", side_effect=[None, InputError("no room")]):
+        runner.run(job.pk)
+    assert large.project.songs.filter(metadata__mood="calm").count() == 2
+    assert large.project.activity.first().text == "did not finish “Set a field” (mood: calm) on 13 songs"
+    assert not Report.objects.get(pk=ranked.pk).current
+
+
+@pytest.mark.parametrize("page", ["release-new", "findings"])
+def test_a_page_says_why_its_job_failed_and_tries_again_later(large, page):
+    client, url = client_for(large.curator), reverse(page, args=["test"])
+    assert "data-job" in client.get(url).text
+    runner.fail(job := Job.objects.claim(Job.objects.first().pk), "The disk is full.")
+    assert "The disk is full." in (text := client.get(url).text) and "data-job" not in text
+    Job.objects.filter(pk=job.pk).update(finished_at=job.finished_at - RETRY)
+    assert "data-job" in client.get(url).text
+
+
+def test_a_release_form_that_is_sent_after_its_survey_was_forgotten_is_not_lost(large):
+    client = client_for(large.curator)
+    run_queued()
+    Survey.take(large.project).save()
+    form = client.get("/projects/test/releases/new/").context["form"]
+    sent = {field.html_name: field.value() for field in form if field.value()} | RELEASE | {"version": "7"}
+    Survey.forget(large.project.pk)
+    assert client.post("/projects/test/releases/new/", sent, format="multipart").status_code == 302
+    run_queued()
+    assert Release.objects.get(version="7").state == "ready"
+
+
+@pytest.fixture
+def participant(world):
+    """Has annotated the one song of a campaign, as two others have."""
+    campaign = campaigning.start(world, 1)
+    people = [campaigning.joined(campaign) for _ in range(3)]
+    for person in people:
+        campaigning.work_through(person)
+    run_queued()
+    return people[0]
+
+
+def withdrawing_after(owner, method, participant):
+    """Has the participant withdraw as soon as `method` has returned."""
+    original = getattr(owner, method)
+
+    def then_withdraw(*given, **named):
+        result = original(*given, **named)
+        participant.withdraw()
+        return result
+
+    return mock.patch.object(owner, method, then_withdraw)
+
+
+@pytest.mark.parametrize("saved", [True, False])
+def test_a_report_that_is_being_worked_out_does_not_keep_someone_who_withdraws(large, participant, saved):
+    name = str(participant)
+    if saved:
+        report = Report.objects.freeze(large.project, "Paper", Settings(), by=large.owner)
+    else:
+        (report := Report.objects.live(large.project, Settings())).enqueue()
+    with withdrawing_after(Selection, "score_sheet" if saved else "report", participant):
+        run_queued()
+    report = Report.objects.get(pk=report.pk)
+    assert name not in str(report.result) and name.encode() not in report.scores()
+    assert report.current and report.result["counts"]["pairs"] == 1
+
+
+def test_a_release_that_is_being_built_tells_of_someone_who_withdraws(large, participant):
+    client_for(large.curator).post("/api/v1/releases/", RELEASE)
+    with withdrawing_after(Release, "checksum", participant):
+        run_queued()
+    assert "1 annotation by participants" in client_for(large.owner).get(Release.objects.get().get_absolute_url()).text
+
+
+def test_a_report_whose_freezing_was_cancelled_is_dated_by_its_revisions(large):
+    report = Report.objects.freeze(large.project, "Paper", Settings(), by=large.owner)
+    runner.cancel(report.job)
+    asked = timezone.now()
+    assert "Nothing to report" in client_for(large.viewer).get(report.get_absolute_url()).text
+    assert Report.objects.get(pk=report.pk).created_at > asked
+
+
+def test_parts_and_surveys_come_back_from_a_backup_and_go_with_their_project(world, ranked, monkeypatch):
+    monkeypatch.setattr(parts, "SIZE", 5)
+    ranked.compute()
+    world.song.describe(by=None, metadata={"mood": "calm"})
+    Survey.take(world.project).save()
+    before = ranked.result, Survey.objects.get().fields
+    for table in (parts.ReportPart, Survey):
+        lines = list(tables.dump(table))
+        assert table.objects.all().delete()[0]
+        tables.load(table, [field.column for field in tables.columns(table)], lines)
+    assert (ranked.result, Survey.objects.get().fields) == before
+    world.project.delete()
+    assert not parts.ReportPart.objects.exists() and not Survey.objects.exists()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import secrets
 import time
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from datetime import timedelta
 from functools import cached_property
 from hashlib import blake2b
 from math import comb, inf
@@ -29,7 +29,7 @@ from annotator.agreement.selections import BATCH, Chosen, Selection, Settings
 from annotator.annotations.models import Annotation
 from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
-from annotator.jobs.models import Job, JobState
+from annotator.jobs.models import RETRY, Job, JobState
 from annotator.projects.models import Activity, Project
 from annotator.songs.models import Song
 from annotator.songs.names import one_line
@@ -39,8 +39,6 @@ MAX_REPORT_NAME = 200
 PREVIEW = 50
 #: With more pairs of annotations, a saved report keeps only each song's means. A pair's rows take about 6 kB.
 MOST_PAIRS_KEPT = 100_000
-#: A report whose job failed is tried again after this long.
-RETRY = timedelta(minutes=1)
 
 T = TypeVar("T")
 Batches = Sequence[Sequence[Chosen]]
@@ -93,6 +91,8 @@ class ReportQuerySet(models.QuerySet["Report"]):
     def forget(self, project: Project, annotator: str) -> None:
         """For someone who is about to withdraw their work: saved reports keep their totals, but no row about that
         person, nor about a method that was run on their boundaries and is named after them.
+
+        A result that is being worked out meanwhile is not stored, since its report no longer has the same `state`.
         """
         derived = Annotation.objects.filter(song__project=project, provenance__boundaries_of=annotator)
         runs = project.runs.filter(boundaries_of=annotator)
@@ -100,7 +100,9 @@ class ReportQuerySet(models.QuerySet["Report"]):
         SongScore.objects.filter(
             song__in=Song.with_deleted.filter(project=project, annotations__name=annotator)
         ).delete()
-        self.filter(project=project, name="").update(data=None, state="", finished_at=None)
+        outdated = secrets.token_hex(16)
+        self.filter(project=project, name="").update(data=None, state=outdated, finished_at=None)
+        self.filter(project=project, finished_at=None).update(state=outdated)
         parts.ReportPart.objects.filter(report__project=project, report__name="").delete()
         for report in self.saved().filter(project=project, frozen__isnull=False).iterator(1):
             frozen = orjson.loads(report.frozen or b"")
@@ -173,6 +175,11 @@ class Report(models.Model):
         return zlib.decompress(self.sheet) if self.sheet else score_sheet.of_means(self.result)
 
     @property
+    def means_only(self) -> bool:
+        """Whether `scores` has only each song's means."""
+        return Report.objects.saved().filter(pk=self.pk, sheet=None).exists()
+
+    @property
     def current(self) -> bool:
         return self.finished_at is not None and (bool(self.name) or self.state == self._project_state)
 
@@ -193,7 +200,7 @@ class Report(models.Model):
         if self.frozen is None:
             row = Report.objects.filter(pk=self.pk)
             now = _frozen(Selection.now(self.project, self.settings))
-            row.filter(frozen=None).update(frozen=now)
+            row.filter(frozen=None, state=self.state).update(frozen=now, created_at=timezone.now())
             self.frozen = row.values_list("frozen", flat=True).first() or now
         frozen, kept = (
             orjson.loads(self.frozen),
@@ -221,6 +228,7 @@ class Report(models.Model):
     ) -> bool:
         """Score what is missing for about `seconds`, and if that was all, store the result. Says whether it was."""
         state, deadline = "" if self.name else self._project_state, time.monotonic() + seconds
+        row = self._writable.filter(state__in=[self.state, state])
         selection = self.selection()
         waiting = selection.unscored()
         left = len(waiting)
@@ -228,20 +236,21 @@ class Report(models.Model):
             left -= selection.score(batch, lambda: time.monotonic() < deadline)
             self._write(progress=1 - left / len(selection.songs))
             if left and time.monotonic() >= deadline:
-                self._preview(selection, len(selection.songs) - left)
+                self._preview(row, selection, len(selection.songs) - left)
                 return False
         if (result := selection.report()) is None:
             return False
         pairs = sum(comb(len(song.revisions), 2) for song in selection.songs)
         sheet = zlib.compress(selection.score_sheet(), 1) if self.name and pairs <= MOST_PAIRS_KEPT else None
-        self._store(self._writable, result, sheet=sheet, state=state, progress=1, job=None, finished_at=timezone.now())
+        if not self._store(row, result, sheet=sheet, state=state, progress=1, job=None, finished_at=timezone.now()):
+            return not self._writable.exists()
         if not self.project.reports.saved().filter(finished_at=None).exists() and not self.name:
             selection.drop_superseded()
         return True
 
-    def _preview(self, selection: Selection, scored: int) -> None:
+    def _preview(self, row: ReportQuerySet, selection: Selection, scored: int) -> None:
         """Give a live report that has nothing to show yet a first result, on a sample of the songs."""
-        if scored >= PREVIEW and (empty := Report.objects.filter(pk=self.pk, name="", data=None)).exists():
+        if scored >= PREVIEW and (empty := row.filter(name="", data=None)).exists():
             self._store(empty, selection.report(preview=True))
 
     @property
@@ -254,15 +263,17 @@ class Report(models.Model):
         for name, value in fields.items():
             setattr(self, name, value)
 
-    def _store(self, row: ReportQuerySet, result: StudyReport | None, **fields: Any) -> None:
-        """Give it `result` and `fields`, if `row` still finds it."""
-        self.data, long = parts.divided(self.pk, result)
+    def _store(self, row: ReportQuerySet, result: StudyReport | None, **fields: Any) -> bool:
+        """Give it `result` and `fields`, if `row` still finds it. Says whether it did."""
+        fields["data"], long = parts.divided(self.pk, result)
         with transaction.atomic():
-            if row.update(data=self.data, **fields):
-                self.parts.all().delete()
-                parts.ReportPart.objects.bulk_create(long, batch_size=50)
+            if not row.update(**fields):
+                return False
+            self.parts.all().delete()
+            parts.ReportPart.objects.bulk_create(long, batch_size=50)
         for name, value in fields.items():
             setattr(self, name, value)
+        return True
 
     @transaction.atomic
     def discard(self, *, by: User) -> None:

@@ -14,6 +14,7 @@ from django.utils.http import content_disposition_header
 from django.utils.safestring import SafeString, mark_safe
 
 from analysis.metrics import Protocol
+from analysis.study import score_sheet
 from analysis.study.columns import Column, leading
 from analysis.study.outputs import DOWNLOADS, file_stem
 from analysis.study.rendering import algorithm_tables, charts, markup, tables
@@ -27,6 +28,8 @@ from annotator.agreement.selections import Settings
 from annotator.projects.models import Membership
 from annotator.songs.choices import song_widget
 from annotator.web.views import Request, page_of
+
+MEANS_ONLY = "Only each song’s means. The live report has every pair"
 
 
 @dataclass
@@ -72,7 +75,8 @@ def _page(request: Request, member: Membership, report: Report) -> HttpResponse:
     if "plot" in request.GET:
         return _plot(request, report.read(results).get("plots", {}) if report.data else {})
     report.refresh()
-    context = {"project": member.project, "report": report, "view": view, "outputs": DOWNLOADS}
+    outputs = DOWNLOADS | ({score_sheet.NAME: MEANS_ONLY} if report.means_only else {})
+    context = {"project": member.project, "report": report, "view": view, "outputs": outputs}
     context |= {
         "split": report.options.get("split", ""),
         "splits": {} if report.name else splits.offered(member.project),

@@ -127,5 +127,4 @@ def findings_of(project: Project) -> Findings | Job:
         return current
     if inline.few(Annotation.objects.people_of(project), "annotations to lint"):
         return Findings.renew(project)
-    running = project.jobs.unfinished().filter(kind=JobKind.CHECK_HEALTH).first()
-    return running or Job.enqueue(JobKind.CHECK_HEALTH, project=project, once=True)
+    return Job.awaited(JobKind.CHECK_HEALTH, project)

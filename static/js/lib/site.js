@@ -19,7 +19,7 @@ document.addEventListener("click", async ({ target }) => {
 
 async function follow(element) {
   const job = await get(element.dataset.job).catch(() => null);
-  if (job?.finished_at) return location.reload();
+  if (job?.finished_at || job?.error) return location.reload();
   if (job?.progress) element.querySelector("progress").value = job.progress;
   setTimeout(follow, 1000, element);
 }
