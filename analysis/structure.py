@@ -8,10 +8,10 @@ Beside them stand levels of marks, which are named instants. What any level mean
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import pairwise, repeat
+from functools import cached_property, lru_cache
+from itertools import compress, pairwise, repeat
 from math import isfinite
 from operator import lt
 from typing import Any
@@ -72,6 +72,11 @@ class Boundary:
                 raise InputError(f"the spread {spread} is not a length of time")
             _set(self, "spread", spread)
 
+    @property
+    def detailed(self) -> bool:
+        """Whether it has more than a time."""
+        return bool(self.origin or self.uncertain) or self.confidence is not None or self.spread is not None
+
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {"time": self.time}
         if self.confidence is not None:
@@ -96,15 +101,6 @@ class Boundary:
             typed(data.get("uncertain", False), bool, "'uncertain'"),
             None if spread is None else _number(spread, "spread"),
         )
-
-
-def boundaries_at(times: Collection[float]) -> tuple[Boundary, ...]:
-    """A plain boundary at each of `times`, in a third of the time that making each takes."""
-    if not (times and min(times) >= 0 and max(times) <= MAX_SECONDS and isfinite(sum(times))):
-        return tuple(map(Boundary, times))
-    boundaries = tuple(map(object.__new__, repeat(Boundary, len(times))))
-    deque(map(_set, boundaries, repeat("time"), times), 0)
-    return boundaries
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,32 +179,68 @@ def labelled(label: str) -> Segment:
     return Segment(label)
 
 
-@dataclass(frozen=True, slots=True)
-class Level:
+class _Timed:
+    """Most levels have nothing but times for boundaries, and most work asks for no more. So theirs are made late."""
+
+    _times: list[float]
+    _bare = False
+
+    @cached_property
+    def boundaries(self) -> tuple[Boundary, ...]:
+        boundaries = tuple(map(object.__new__, repeat(Boundary, len(self._times))))
+        deque(map(_set, boundaries, repeat("time"), self._times), 0)
+        return boundaries
+
+
+@dataclass(frozen=True)
+class Level(_Timed):
     """One partition of a stretch of the song. Segment `i` runs from boundary `i` to boundary `i + 1`."""
 
     name: str
-    boundaries: tuple[Boundary, ...]
-    segments: tuple[Segment, ...]
-    _times: list[float] = field(init=False, repr=False, compare=False)
+    boundaries: tuple[Boundary, ...] = field()
+    segments: tuple[Segment, ...] = field()
 
     def __post_init__(self) -> None:
+        self._take([boundary.time for boundary in self.boundaries])
+
+    def _take(self, times: list[float]) -> None:
         _check_name(self.name)
-        if not self.segments or len(self.boundaries) != len(self.segments) + 1:
+        if not self.segments or len(times) != len(self.segments) + 1:
             raise InputError(f"level '{self.name}' needs at least one segment, and one more boundary than segments")
         if len(self.segments) > MAX_SEGMENTS:
             raise InputError(f"level '{self.name}' has more than {MAX_SEGMENTS:,} segments")
-        times = [boundary.time for boundary in self.boundaries]
         if not all(map(lt, times, times[1:])):
             early = next(later for earlier, later in pairwise(times) if later <= earlier)
             raise InputError(f"level '{self.name}': the boundary at {early:g} s is not after the one before")
         _set(self, "_times", times)
 
     @classmethod
+    def at(cls, name: str, times: Iterable[float], segments: Iterable[Segment]) -> Level:
+        """The level of `segments` between boundaries that have only these `times`."""
+        times = list(times)
+        if not (times and min(times) >= 0 and max(times) <= MAX_SECONDS and isfinite(sum(times))):
+            return cls(name, tuple(map(Boundary, times)), tuple(segments))
+        level = object.__new__(cls)
+        _set(level, "name", name)
+        _set(level, "segments", tuple(segments))
+        _set(level, "_bare", True)
+        level._take(times)
+        return level
+
+    @classmethod
     def of(cls, name: str, times: Iterable[float], labels: Iterable[str | None]) -> Level:
         """A level from plain times and labels, where None is a gap."""
-        boundaries = boundaries_at(list(map(float, times)))
-        return cls(name, boundaries, tuple([GAP if label is None else labelled(str(label)) for label in labels]))
+        return cls.at(name, map(float, times), [GAP if label is None else labelled(str(label)) for label in labels])
+
+    @property
+    def detailed_boundaries(self) -> list[Boundary]:
+        """Those that have more than a time."""
+        return [] if self._bare else [boundary for boundary in self.boundaries if boundary.detailed]
+
+    @property
+    def confidences(self) -> list[float | None]:
+        """Each boundary's."""
+        return [None] * len(self._times) if self._bare else [boundary.confidence for boundary in self.boundaries]
 
     @property
     def times(self) -> list[float]:
@@ -230,23 +262,27 @@ class Level:
     def spans(self) -> Iterator[tuple[float, float, Segment]]:
         """(start, end, segment) for each segment that is not a gap."""
         spans = zip(self._times, self._times[1:], self.segments, strict=False)
-        return iter([span for span in spans if not span[2].gap])
+        return compress(spans, [not segment.gap for segment in self.segments])
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "boundaries": [boundary.to_dict() for boundary in self.boundaries],
+            "boundaries": [{"time": time} for time in self._times]
+            if self._bare
+            else [boundary.to_dict() for boundary in self.boundaries],
             "segments": [segment.to_dict() for segment in self.segments],
         }
 
     @classmethod
     def from_dict(cls, data: Any) -> Level:
         record(data, "a level", {"name", "boundaries", "segments"})
-        return cls(
-            typed(data.get("name"), str, "a level's name"),
-            _boundaries(listed(data.get("boundaries"), "boundaries", MAX_SEGMENTS + 1)),
-            tuple(map(Segment.from_dict, listed(data.get("segments"), "segments", MAX_SEGMENTS))),
-        )
+        name = typed(data.get("name"), str, "a level's name")
+        items = listed(data.get("boundaries"), "boundaries", MAX_SEGMENTS + 1)
+        segments = map(Segment.from_dict, listed(data.get("segments"), "segments", MAX_SEGMENTS))
+        times: list[Any] = [item.get("time") for item in items if type(item) is dict and len(item) == 1]
+        if len(times) == len(items) and set(map(type, times)) == {float} and max(map(abs, times)) <= MAX_SECONDS:
+            return cls.at(name, times, segments)
+        return cls(name, tuple(map(Boundary.from_dict, items)), tuple(segments))
 
 
 @dataclass(frozen=True, slots=True)
@@ -418,19 +454,18 @@ def lettered(groups: Iterable[object]) -> list[str]:
     return [letter(seen.setdefault(group, len(seen))) for group in groups]
 
 
+def denoised(seconds: float) -> float:
+    """`round(seconds, 9)`, which is slow, and is needed only for a time that lies between two nanoseconds."""
+    near = (seconds * 1e9 + 0.5) // 1 / 1e9
+    return near if -2e-10 < near - seconds < 2e-10 else round(seconds, 9)
+
+
 def clock(seconds: float, *, decimals: int = 0) -> str:
     """A time as people read it: m:ss, or h:mm:ss from an hour on."""
     minutes, rest = divmod(round(seconds, decimals), 60)
     hours, minutes = divmod(int(minutes), 60)
     tail = f"{rest:0{3 + decimals if decimals else 2}.{decimals}f}"
     return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"
-
-
-def _boundaries(items: Sequence[Any]) -> tuple[Boundary, ...]:
-    times: list[Any] = [item.get("time") for item in items if type(item) is dict and len(item) == 1]
-    if len(times) == len(items) and set(map(type, times)) == {float} and max(map(abs, times)) <= MAX_SECONDS:
-        return boundaries_at(times)
-    return tuple(map(Boundary.from_dict, items))
 
 
 def _number(value: Any, what: str) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -52,6 +53,7 @@ def usage() -> str:
 
 def main() -> None:
     gc.set_threshold(50_000)  # A corpus is millions of small objects without cycles; scanning them costs a fifth.
+    atexit.register(gc.freeze)  # Or Python's last collections walk all that NumPy, numba and SciPy have loaded.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
     name, *rest = sys.argv[1:] or ["--help"]
     if name == "help" and rest:

@@ -16,6 +16,7 @@ from analysis.formats import beats
 from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level, mark_level
 from analysis.formats.source import NotStructureError, SourceFile, mapping, number, objects, plain, words
 from analysis.formats.times import end_of
+from analysis.memory import memoised
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.scheme import NO_SCHEME, Scheme, scheme_from_dict
 from analysis.structure import (
@@ -257,7 +258,7 @@ def _places(bits: int) -> list[str]:
     return [f"segment {index}" for index in range(1, 1 << bits)]
 
 
-@lru_cache(maxsize=4096)
+@memoised
 def _segment(label: str) -> Segment:
     return labelled(words(label))
 

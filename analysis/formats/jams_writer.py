@@ -14,6 +14,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from operator import sub
 from typing import Any
 
@@ -71,7 +72,8 @@ def _annotations(reading: Reading, index: int, scheme: Scheme) -> Iterator[dict[
     about["annotator"] = about["annotator"] | {"name": reading.annotator} if reading.annotator else {}
     once = {"kind": reading.kind, "order": structure.names, "provenance": dict(reading.provenance)}
     hierarchy = scheme.hierarchy(structure)
-    groups = [hierarchy, *([level] for level in structure.levels if level not in hierarchy)]
+    nested = {level.name for level in hierarchy}
+    groups = [hierarchy, *([level] for level in structure.levels if level.name not in nested)]
     for annotation, ours in (*map(_of_levels, filter(None, groups)), *map(_of_marks, structure.marks)):
         sandbox = mapping(imported.get("sandbox")) | {OURS: {"reading": index, **ours, **once}}
         once = {}
@@ -80,9 +82,9 @@ def _annotations(reading: Reading, index: int, scheme: Scheme) -> Iterator[dict[
 
 def _of_levels(levels: Sequence[Level]) -> tuple[dict[str, Any], dict[str, Any]]:
     """An annotation's namespace, data and duration, and what its sandbox says of them."""
-    exact = [level for level in levels if not _is_plain(level)]
-    details = {level.name: found for level in levels if level not in exact and (found := _details(level))}
-    ours = {"levels": [level.name for level in levels], "exact": [*map(Level.to_dict, exact)], "details": details}
+    exact = {level.name: level.to_dict() for level in levels if not _is_plain(level)}
+    details = {level.name: found for level in levels if level.name not in exact and (found := _details(level))}
+    ours = {"levels": [level.name for level in levels], "exact": [*exact.values()], "details": details}
     annotation = {
         "namespace": MULTI if len(levels) > 1 else "segment_open",
         "data": _observations(levels),
@@ -104,13 +106,15 @@ def _observations(levels: Sequence[Level]) -> list[dict[str, Any]]:
     nested = len(levels) > 1
     return [
         {
-            "time": start.time,
-            "duration": end - start.time,
+            "time": start,
+            "duration": end - start,
             "value": {"label": segment.label, "level": depth} if nested else segment.label,
-            "confidence": start.confidence,
+            "confidence": confidence,
         }
         for depth, level in enumerate(levels)
-        for start, end, segment in zip(level.boundaries, level.times[1:], level.segments, strict=False)
+        for (start, end), segment, confidence in zip(
+            pairwise(level.times), level.segments, level.confidences, strict=False
+        )
         if not segment.gap
     ]
 
@@ -126,19 +130,19 @@ def _details(level: Level) -> list[dict[str, Any]]:
 
 def _is_plain(level: Level) -> bool:
     """Whether the observations and `_details` read back as exactly this level. If not, it is stored whole."""
-    if any(b.origin or b.uncertain or b.spread is not None for b in level.boundaries):
+    if any(b.origin or b.uncertain or b.spread is not None for b in level.detailed_boundaries):
         return False
     if [s for s in level.segments if s.label != s.label.strip() or (s.gap and s != GAP)]:
         return False
-    times = level.times
+    times, confidences = level.times, level.confidences
     if min(map(sub, times[1:], times)) <= 2 * SNAP:
         return False
     for index, segment in enumerate((*level.segments, GAP)):
         if segment.gap:
-            start, end = times[index - 1], level.boundaries[index]
-            if not index or level.segments[index - 1].gap or end.confidence is not None:
+            start, end = times[index - 1], times[index]
+            if not index or level.segments[index - 1].gap or confidences[index] is not None:
                 return False
-            if end_of(start, end.time - start) != end.time:
+            if end_of(start, end - start) != end:
                 return False
     return True
 

@@ -26,7 +26,6 @@ from analysis.structure import (
     MarkLevel,
     Segment,
     Structure,
-    boundaries_at,
     clock,
     labelled,
 )
@@ -122,7 +121,7 @@ def _faultless(name: str, track: Sequence[Span | Mark]) -> Level | None:
     if not all(map((2 * SNAP).__lt__, map(sub, ends, starts))):
         return None
     if set(confidences) == {None}:
-        return Level(name, boundaries_at((*starts, ends[-1])), segments)
+        return Level.at(name, (*starts, ends[-1]), segments)
     return Level(name, (*map(Boundary, starts, confidences), Boundary(ends[-1])), segments)
 
 

@@ -16,6 +16,7 @@ from analysis.formats.levels import MARKERS, NO_MARKS, Mark, Span, assemble, som
 from analysis.formats.safe import plain_cell, safe_cell
 from analysis.formats.source import NotStructureError, SourceFile
 from analysis.formats.times import as_time, check_scale, parse_time
+from analysis.memory import memoised
 from analysis.readings import SongReadings
 from analysis.structure import SECTIONS, Segment, labelled
 
@@ -118,6 +119,7 @@ def refuse_other_music_data(items: Sequence[Span | Mark]) -> None:
 
 
 @lru_cache(maxsize=4096)
+@memoised
 def one_line(label: str) -> str:
     """A label as a tab-separated line can hold it."""
     label = " ".join(label.split())

@@ -6,6 +6,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,8 @@ class Written:
 
     def save(self, folder: Path) -> list[Path]:
         """Write the files. Each takes its name only once it is whole."""
-        folder.mkdir(parents=True, exist_ok=True)
+        if not folder.is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
         paths = self.paths(folder)
         for path, data in zip(paths, self.files.values(), strict=True):
             draft = folder / f".songform-{uuid.uuid4().hex}.part"
@@ -99,9 +101,9 @@ def losses(song: SongReadings, *, carried: Collection[str] = ()) -> list[str]:
     levels = [level for reading in song.readings for level in reading.structure.levels]
     marked = [level for reading in song.readings for level in reading.structure.marks]
     marks = [mark for level in marked for mark in level.marks]
-    segments = {id(segment): segment for level in levels for segment in level.segments}.values()
-    boundaries = [boundary for level in levels for boundary in level.boundaries] + [mark.point for mark in marks]
-    detailed = [b for b in boundaries if b.confidence is not None or b.origin or b.uncertain or b.spread is not None]
+    every = list(chain.from_iterable([level.segments for level in levels]))
+    segments = dict(zip(map(id, every), every, strict=True)).values()
+    detailed = [boundary for level in levels for boundary in level.detailed_boundaries] + [mark.point for mark in marks]
     held = {
         "alternative labels": any(segment.alternatives for segment in segments),
         "notes": any(segment.note for segment in segments),
@@ -150,17 +152,18 @@ class Tag:
 
     def written(self, indent: str = "") -> str:
         if self.children:
-            inner = "".join([child.written(indent + "  ") for child in self.children])
+            deeper = indent + "  "
+            inner = "".join([child.written(deeper) for child in self.children])
             return f"{indent}<{self.name}{self.attributes}>\n{inner}{indent}</{self.name}>\n"
         if self.text:
-            return f"{indent}<{self.name}{self.attributes}>{self.text.translate(_IN_TEXT)}</{self.name}>\n"
+            return f"{indent}<{self.name}{self.attributes}>{storable(self.text).translate(_IN_TEXT)}</{self.name}>\n"
         return f"{indent}<{self.name}{self.attributes} />\n"
 
 
 def xml_attributes(values: Mapping[str, str]) -> str:
     """Attributes as they stand in a tag, each after a space."""
-    return "".join([f' {name}="{value.translate(_IN_ATTRIBUTES)}"' for name, value in values.items()])
+    return "".join([f' {name}="{storable(value).translate(_IN_ATTRIBUTES)}"' for name, value in values.items()])
 
 
 def xml_bytes(root: Tag, doctype: str = "") -> bytes:
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}{storable(root.written())}'.encode()
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}{root.written()}'.encode()

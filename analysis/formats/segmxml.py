@@ -11,7 +11,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -21,6 +20,7 @@ from analysis.formats.output import Tag, Written, losses, stems, whose, xml_attr
 from analysis.formats.safe import unique_name
 from analysis.formats.source import SourceFile, mapping, words
 from analysis.formats.times import as_time, parse_time, spelled
+from analysis.memory import memoised
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.scheme import Scheme
 from analysis.structure import PHRASES, SECTIONS, Level, Segment
@@ -175,7 +175,7 @@ def _write_levels(root: Tag, reading: Reading, scheme: Scheme) -> list[str]:
     named = zip(levels, ("level", "sublevel"), (SECTIONS, PHRASES), strict=False)
     top = root.add("segmentation", {key: level.name for level, key, usual in named if level.name != usual})
     lost = []
-    for level in (level for level in reading.structure.levels if level not in levels):
+    for level in (level for level in reading.structure.levels if level.name not in [one.name for one in levels]):
         lost.append(f"the level '{level.name}' in a form that other tools read")
         root.add("level", {"name": level.name}).children = [_segment(*span) for span in level.spans()]
     top.children = [_segment(*span) for span in levels[0].spans()]
@@ -217,12 +217,12 @@ def _segment(start: float, end: float, segment: Segment) -> Tag:
     return element
 
 
-@lru_cache(maxsize=4096)
+@memoised
 def _label(label: str) -> str:
     return xml_attributes({"label": label})
 
 
-@lru_cache(maxsize=4096)
+@memoised
 def _clock(seconds: float) -> str:
     """MM:SS:mmm, truncated."""
     whole, milliseconds = divmod(int(seconds * 1000 + 5e-7), 1000)

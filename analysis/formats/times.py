@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from analysis.errors import InputError
+from analysis.memory import memoised
+from analysis.structure import denoised
 
 _PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _WITH_UNIT = re.compile(r"(?:(\d+)\s*(?:min|m|'|′)\s*)?(\d+(?:[.,]\d+)?)\s*(?:seconds|secs?|s|\"|''|″)", re.ASCII)
@@ -75,10 +77,10 @@ def check_scale(starts: Sequence[str], where: str, *, seconds: bool = False) -> 
 
 def end_of(start: float, duration: float) -> float:
     """The sum, without the noise that adding two floats leaves."""
-    return round(start + duration, 9)
+    return denoised(start + duration)
 
 
-@lru_cache(maxsize=4096)
+@memoised
 def spelled(seconds: float) -> str:
     """The shortest decimal that reads back as exactly `seconds`, with at least three places and no exponent."""
     text = repr(float(seconds) + 0.0)

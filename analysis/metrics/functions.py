@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 
-from analysis.metrics.labels import Memo, normalise
+from analysis.memory import Memo
+from analysis.metrics.labels import normalise
 from analysis.scheme import NAMES, ON, LevelScheme, Scheme
 from analysis.scheme.assumptions import has_words
 from analysis.structure import FUNCTIONS, Level, Structure
@@ -60,6 +61,6 @@ def function_classes(labels: Iterable[str | None], classes: Classes) -> list[str
 
 
 @lru_cache(maxsize=8)
-def _known(classes: Classes) -> Memo:
+def _known(classes: Classes) -> Memo[str, str]:
     meaning = LevelScheme(FUNCTIONS, NAMES, classes=classes or (*SEVEN_CLASSES, (OTHERWISE, ("*",))))
     return Memo(lambda label: normalise(meaning.class_of(label)))

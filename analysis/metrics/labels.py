@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, lru_cache, partial
+
+from analysis.memory import Memo
 
 _PRIMES = str.maketrans({"′": "'", "’": "'", "‘": "'", "´": "'", "`": "'", "″": "''", "‴": "'''"})
 _LETTER = re.compile(r"[^\W\d_][\d']*")
@@ -20,21 +22,8 @@ def normalise(label: str, *, merge_primes: bool = False) -> str:
     return label if _LETTER.fullmatch(label) else label.casefold()
 
 
-class Memo(dict[str, str]):
-    """What `convert` gives for each label that is looked up. That is quicker than calling a cached function."""
-
-    def __init__(self, convert: Callable[[str], str]) -> None:
-        self.convert = convert
-
-    def __missing__(self, label: str) -> str:
-        if len(self) > 8192:
-            self.clear()
-        self[label] = found = self.convert(label)
-        return found
-
-
 @cache
-def normalised(merge_primes: bool) -> Memo:
+def normalised(merge_primes: bool) -> Memo[str, str]:
     """`normalise` as a table."""
     return Memo(partial(normalise, merge_primes=merge_primes))
 

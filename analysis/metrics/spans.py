@@ -33,9 +33,9 @@ def music_of(levels: Sequence[Level], scheme: Scheme = NO_SCHEME) -> Span:
     beside = (level for level in levels if level is not main and scheme[level.name].place == ON)
     for level in (*(level for level in beside if scheme[level.name].parent in (main.name, SECTIONS)), main):
         if count := _silent_edge(level.segments):
-            start = level.boundaries[count].time
+            start = level.times[count]
         if count := _silent_edge(reversed(level.segments)):
-            end = level.boundaries[-1 - count].time
+            end = level.times[-1 - count]
     return (start, end) if start < end else whole
 
 

@@ -18,6 +18,7 @@ from analysis import formats
 from analysis.errors import InputError
 from analysis.formats.archive import MAX_ZIP_RATIO
 from analysis.formats.safe import safe_name, unique_name
+from analysis.memory import keep_freed_memory
 from analysis.metrics import Protocol
 from analysis.readings import HUMAN, SongReadings
 from analysis.release import documents, tables
@@ -47,6 +48,7 @@ def write(
     progress: Callable[[float], None] | None = None,
 ) -> None:
     """Write the archive to a seekable file. Audio is left out unless `recordings` is given. `progress` runs to 1."""
+    keep_freed_memory()
     about, entries = release.about, sorted(release.entries, key=lambda entry: entry.song.name)
     taken: set[str] = set()
     stems = [unique_name(safe_name(entry.song.name), taken) for entry in entries]

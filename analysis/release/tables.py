@@ -5,12 +5,12 @@ from __future__ import annotations
 import io
 import wave
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
 
 from analysis.formats.safe import csv_bytes, csv_text, unique_name
+from analysis.memory import memoised
 from analysis.readings import Reading, is_superseded
 from analysis.release.record import SPLITS, ReleaseEntry
 
@@ -78,17 +78,20 @@ def segments_table(songs: Sequence[Filed]) -> bytes:
     extra = sorted({name for segment in segments if not segment.gap for name, _ in segment.attributes})
 
     # Most cells repeat, so each run of them is put into words once.
-    @lru_cache(maxsize=4096)
-    def cells(text: str, attributes: tuple[tuple[str, str], ...] | None = None) -> str:
-        values = [] if attributes is None else [dict(attributes).get(name, "") for name in extra]
-        return csv_text([["", text, *values]]).removesuffix("\r\n")
+    @memoised
+    def cell(text: str) -> str:
+        return csv_text([["", text]]).removesuffix("\r\n")
+
+    @memoised
+    def values(attributes: tuple[tuple[str, str], ...]) -> str:
+        return "".join([cell(dict(attributes).get(name, "")) for name in extra])
 
     parts = [csv_bytes([_header(list(SEGMENT_COLUMNS), extra, "attribute")])]
     for entry, stem, _ in songs:
         for reading in _current(entry):
             whose = csv_text([[stem, entry.split, *_whose(entry, reading).values()]]).removesuffix("\r\n")
             rows = [
-                f"{whose}{cells(level)},{start},{end}{cells(segment.label, segment.attributes)}\r\n"
+                f"{whose}{cell(level)},{start!s},{end!s}{cell(segment.label)}{values(segment.attributes)}\r\n"
                 for level, start, end, segment in reading.structure.rows()
             ]
             parts.append("".join(rows).encode())

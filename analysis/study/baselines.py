@@ -19,7 +19,6 @@ from analysis.structure import (
     MarkLevel,
     Segment,
     Structure,
-    boundaries_at,
     labelled,
     letter,
 )
@@ -70,7 +69,7 @@ def _grid_level(level: LevelScheme, span: Span) -> Level:
     count = min(max(1, round((end - start) / step)), _MAX_STEPS)
     times = [start + (end - start) * index / count for index in range(count)] + [end]
     segments = islice(cycle(_taking_turns(level) or _LETTERED), count)
-    return Level(level.name, boundaries_at(times), tuple(segments))
+    return Level.at(level.name, times, segments)
 
 
 def _unrelated(wanted: Sequence[LevelScheme], span: Span, other: Structure | None) -> Structure:
@@ -88,7 +87,7 @@ def _unrelated(wanted: Sequence[LevelScheme], span: Span, other: Structure | Non
         times = stretched(level.times)
         starts = dict(zip(times, [*level.segments, GAP], strict=True))  # Shrinking can round two times to one.
         if len(starts) > 1:
-            levels.append(Level(level.name, boundaries_at(starts), tuple(starts.values())[:-1]))
+            levels.append(Level.at(level.name, starts, tuple(starts.values())[:-1]))
     marks = (MarkLevel.of(level.name, stretched(level.times), level.labels) for level in other.marks)
     return Structure(tuple(levels), tuple(marks))
 

@@ -15,6 +15,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from analysis.memory import keep_freed_memory
 from analysis.metrics import WHOLE_METRICS, Protocol, Scores, metrics_of
 from analysis.metrics.batches import size_of
 from analysis.metrics.spans import doubtful
@@ -143,6 +144,7 @@ class _Song:
 
 def score_together(work: Sequence[Work], scorer: Scorer) -> list[SongScores]:
     """The scores of some songs, by a `scorer` whose protocol has a scheme. The pairs of all are scored at once."""
+    keep_freed_memory()
     protocol = scorer.protocol
     songs = [_Song(*song, protocol) for song in work]
     between = iter(scorer.pairs([pair for song in songs for pair in song.between]))

@@ -12,7 +12,7 @@ from django.db.models.functions import Cast
 
 from analysis.errors import InputError
 from analysis.release import ReleaseEntry
-from analysis.structure import Segment, Structure
+from analysis.structure import Level, Segment, Structure
 from annotator.annotations.revisions import DETAILED, Revision
 from annotator.projects.models import Project
 
@@ -101,8 +101,12 @@ def with_chosen(entry: ReleaseEntry, keys: Collection[str]) -> ReleaseEntry:
         attributes = tuple(pair for pair in segment.attributes if f"{SEGMENT}.{pair[0]}" in keys)
         return replace(segment, attributes=attributes, note=segment.note if NOTES in keys else "")
 
+    def cleared_level(level: Level) -> Level:
+        segments = tuple(map(kept, level.segments))
+        return level if segments == level.segments else replace(level, segments=segments)
+
     def cleared(structure: Structure) -> Structure:
-        levels = (replace(level, segments=tuple(map(kept, level.segments))) for level in structure.levels)
+        levels = map(cleared_level, structure.levels)
         marks = (
             replace(level, marks=tuple(replace(mark, content=kept(mark.content)) for mark in level.marks))
             for level in structure.marks

@@ -1,4 +1,7 @@
 import json
+import pickle
+import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +10,7 @@ from hypothesis import strategies as st
 from analysis import formats
 from analysis.errors import InputError
 from analysis.readings import Reading, SongReadings
-from analysis.structure import MAX_SEGMENTS, Boundary, Level, Segment, Structure, clock, letter, lettered
+from analysis.structure import MAX_SEGMENTS, Boundary, Level, Segment, Structure, clock, denoised, letter, lettered
 
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 words = st.text(st.characters(categories=["L", "N", "P", "Zs"]), max_size=6)
@@ -92,3 +95,25 @@ def test_a_labels_confidence_is_a_probability_that_json_and_jams_keep(tmp_path):
     assert formats.read(path).songs[0].readings[0].structure == structure
     with pytest.raises(InputError, match="confidence"):
         Segment.from_dict({"label": "A", "confidence": 1.5})
+
+
+def test_a_level_of_times_alone_is_the_level_of_its_boundaries():
+    segments = (Segment("A"), Segment("B"))
+    whole = Level("sections", (Boundary(0.0), Boundary(1.5), Boundary(4.0)), segments)
+
+    def bare():
+        return Level.at("sections", [0.0, 1.5, 4.0], segments)
+
+    assert bare() == whole == pickle.loads(pickle.dumps(bare()))
+    assert (hash(bare()), repr(bare()), bare().to_dict()) == (hash(whole), repr(whole), whole.to_dict())
+    assert (bare().confidences, bare().detailed_boundaries) == ([None] * 3, [])
+    changed = replace(bare(), boundaries=(Boundary(0.0), Boundary(2.0, 0.0), Boundary(4.0)))
+    assert (changed.confidences, changed.detailed_boundaries) == ([None, 0.0, None], [Boundary(2.0, 0.0)])
+    assert changed.to_dict()["boundaries"][1] == {"time": 2.0, "confidence": 0.0}
+
+
+def test_denoising_is_rounding_to_nine_places():
+    draw = random.Random(0)
+    sums = [sum(round(draw.uniform(0, 10 ** (n % 6)), n % 13) for _ in "ab") for n in range(20_000)]
+    for seconds in (*sums, 0.5e-9, -3.0000000005, 1e300, float("inf")):
+        assert denoised(seconds) == round(seconds, 9)

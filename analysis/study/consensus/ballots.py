@@ -28,38 +28,55 @@ class Ballot:
 
     def __init__(self, parts: Sequence[tuple[Segment, float]]) -> None:
         shares: dict[str, float] = {}
-        for segment, share in parts:
-            if segment.label:
-                name = _NORMAL[segment.label]
-                shares[name] = shares.get(name, 0.0) + share
-        choice, chosen, most, largest = GAP, "", 0.0, 0.0
+        choice, chosen, most = GAP, "", 0.0
         for segment, share in parts:
             name = _NORMAL[segment.label]
-            together = shares.get(name, share)
-            if together > most or (together == most and share > largest):
-                choice, chosen, most, largest = segment, name, together, share
+            shares[name] = share
+            if share > most:
+                choice, chosen, most = segment, name, share
+        if len(shares) < len(parts) or "" in shares:  # Otherwise each part has a label of its own, as is usual.
+            parts = _pooled(parts)
+            shares = _by_label(parts)
+            together = [(shares.get(_NORMAL[segment.label], share), share) for segment, share in parts]
+            most, _ = best = max(together)
+            choice = parts[together.index(best)][0]
+            chosen = _NORMAL[choice.label]
         self.parts, self.shares, self.choice, self.name = parts, shares, choice, chosen
         self.whole = most >= WHOLE and chosen in shares
 
 
 def ballots(level: Level, times: Sequence[float]) -> list[Ballot]:
     """One person's ballot for each stretch between `times`."""
-    firsts: dict[Segment, Segment] = {}
-    segments = [firsts.setdefault(segment, segment) for segment in level.segments]
-    own, count, found = level.times, len(segments), []
-    index = max(bisect_right(own, times[0]) - 1, 0)
+    own, segments, found = level.times, level.segments, []
+    index, count = max(bisect_right(own, times[0]) - 1, 0), len(segments)
     for start, end in pairwise(times):
-        parts: dict[int, tuple[Segment, float]] = {}
+        parts: list[tuple[Segment, float]] = []
         while index < count and (left := own[index]) < end:
             segment, right = segments[index], own[index + 1]
             share = ((right if right < end else end) - (left if left > start else start)) / (end - start)
-            key = id(segment)
-            parts[key] = segment, share + parts[key][1] if key in parts else share
+            parts.append((segment, share))
             if right > end:
                 break
             index += 1
-        found.append(Ballot([*parts.values()]))
+        found.append(Ballot(parts))
     return found
+
+
+def _pooled(parts: Sequence[tuple[Segment, float]]) -> list[tuple[Segment, float]]:
+    """Equal segments as one part."""
+    pooled: dict[Segment, float] = {}
+    for segment, share in parts:
+        pooled[segment] = pooled.get(segment, 0.0) + share
+    return list(pooled.items())
+
+
+def _by_label(parts: Sequence[tuple[Segment, float]]) -> dict[str, float]:
+    shares: dict[str, float] = {}
+    for segment, share in parts:
+        if segment.label:
+            name = _NORMAL[segment.label]
+            shares[name] = shares.get(name, 0.0) + share
+    return shares
 
 
 def gaps(votes: Sequence[Sequence[Ballot]]) -> list[bool]:

@@ -11,7 +11,8 @@ from operator import itemgetter
 from statistics import median, median_high, median_low, pstdev
 from typing import NamedTuple
 
-from analysis.structure import Boundary, Level
+from analysis.memory import memoised
+from analysis.structure import Boundary, Level, denoised
 
 #: Marks this many seconds from a boundary are votes for it.
 WINDOW = 4.0
@@ -22,6 +23,8 @@ CONTENDER, MINORITY = 0.4, 0.2
 #: Seconds that a boundary without a majority must keep from better ones. Any closer, it is the same change heard
 #: elsewhere, and keeping both would make a sliver that nobody marked.
 CONTENDER_ROOM, MINORITY_ROOM = 4.5, 9.0
+
+_PERSON = itemgetter(1)
 
 
 class Candidate(NamedTuple):
@@ -38,7 +41,12 @@ class Candidate(NamedTuple):
         times = self.marks.values()
         # `pstdev` works in fractions, which is slow, and for two times its result is half their distance.
         spread = pstdev(times) if len(times) > 2 else (max(times) - min(times)) / 2 if times else None
-        return Boundary(self.time, round(self.share, 4), "consensus", spread=spread and round(spread, 3))
+        return Boundary(self.time, _rounded_share(self.share), "consensus", spread=spread and round(spread, 3))
+
+
+@memoised
+def _rounded_share(share: float) -> float:
+    return round(share, 4)
 
 
 def span(levels: Sequence[Level]) -> tuple[float, float]:
@@ -50,7 +58,7 @@ def tally(levels: Sequence[Level], start: float, end: float, window: float = WIN
     """Gather the marks between `start` and `end` into candidates, the best supported first."""
     groups = gather([_marks(level, start, end, window) for level in levels], window)
     spans, weights = [(level.start, level.end) for level in levels], [1 / len(level.segments) for level in levels]
-    found = [_candidate(round(median(marks.values()), 9), marks, spans) for marks in groups]
+    found = [_candidate(denoised(median(marks.values())), marks, spans) for marks in groups]
     return sorted(found, key=lambda one: (-one.share, -sum(map(weights.__getitem__, one.marks)), one.time))
 
 
@@ -63,9 +71,10 @@ def gather(times: Sequence[Sequence[float]], window: float) -> list[dict[int, fl
     found, start = [], 0
     for stop, ((time, _), (later, _)) in enumerate(pairwise([*marks, (inf, 0)]), 1):
         if later - time > window:
-            near, start = marks[start:stop], stop
-            group = {person: own for own, person in sorted(near, key=itemgetter(1))}
-            if len(group) == len(near) and time - near[0][0] <= window:
+            near, first, start = marks[start:stop], marks[start][0], stop
+            near.sort(key=_PERSON)
+            group = {person: own for own, person in near}
+            if len(group) == len(near) and time - first <= window:
                 found.append(group)
             else:
                 found += _contested([[own for own, who in near if who == one] for one in range(len(times))], window)

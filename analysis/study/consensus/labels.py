@@ -103,7 +103,7 @@ def _segment(gap: bool, label: str, alternatives: Sequence[str]) -> Segment:
 
 def _minority(opinions: Sequence[Sequence[str]], winner: str) -> dict[str, int]:
     """The other labels that enough people gave, the most voted first, with their votes."""
-    if not (others := set(chain.from_iterable(opinions)) - {winner, ""}):
+    if opinions.count([winner]) == len(opinions) or not (others := set(chain.from_iterable(opinions)) - {winner, ""}):
         return {}
     ranked = sorted([(-sum([name in names for names in opinions]), name) for name in others])
     return {name: -votes for votes, name in ranked[:MAX_ALTERNATIVES] if -votes / len(opinions) >= MINORITY}

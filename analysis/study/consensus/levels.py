@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from math import inf
+from operator import itemgetter
 
 from analysis.errors import InputError
 from analysis.scheme import LETTERS, NAMES, NO_SCHEME, ON, WITHIN, LevelScheme, Scheme, assumed
@@ -73,8 +74,8 @@ def _in_order(people: Sequence[Structure]) -> list[Structure]:
     def opening(one: Structure) -> tuple[str, ...]:
         return tuple(repr(part) for level in one.levels[:1] for part in (level.name, *level.boundaries[:3]))
 
-    ordered = sorted(people, key=opening)
-    runs = (list(alike) for _, alike in groupby(ordered, opening))
+    ordered = sorted([(opening(one), one) for one in people], key=itemgetter(0))
+    runs = ([one for _, one in alike] for _, alike in groupby(ordered, itemgetter(0)))
     return [one for alike in runs for one in (sorted(alike, key=repr) if len(alike) > 1 else alike)]
 
 
@@ -130,7 +131,9 @@ def _level(
     kept += [boundaries.at(one.time, levels, window) for one in _apart(lost, times, window)]
     cuts = _cuts(settled[0], [*inherited, *kept], settled[-1])
     level = _labelled(meaning, cuts, levels, finer, fine=bool(above))
-    return level, _apart([one for one in candidates if one.share >= MINORITY], level.times, window)
+    taken = set(times)
+    left = [one for one in candidates if one.share >= MINORITY and one.time not in taken]
+    return level, _apart(left, level.times, window)
 
 
 def _inherit(
@@ -156,8 +159,8 @@ def _apart(candidates: Sequence[Candidate], times: Sequence[float], window: floa
 
 
 def _cuts(start: float, kept: Sequence[Candidate], end: float) -> tuple[Boundary, ...]:
-    inner = {one.time: one.boundary() for one in reversed(kept)}
-    return (Boundary(start), *(inner[time] for time in sorted(inner)), Boundary(end))
+    inner = {one.time: one for one in reversed(kept)}
+    return (Boundary(start), *[inner[time].boundary() for time in sorted(inner)], Boundary(end))
 
 
 def _on(meaning: LevelScheme, levels: Sequence[Level], parent: Level | None, window: float) -> Level:

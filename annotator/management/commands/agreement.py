@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from django.core.management.base import CommandError, CommandParser
 
 from analysis.errors import InputError
+from analysis.memory import without_collections
 from annotator.management.files import FilesCommand
 from annotator.management.protocol import add_protocol_arguments, protocol_from
 
@@ -118,6 +119,7 @@ class Command(FilesCommand):
             return project.name, checked(record.result, readings, options["check"], record.settings.protocol)
         return project.name, record.result
 
+    @without_collections()
     def _of_files(self, options: Options) -> tuple[str, StudyReport]:
         from analysis.study.report import study
 

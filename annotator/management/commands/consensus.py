@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from analysis.errors import InputError
 from analysis.formats import write_all
 from analysis.formats.entries import Remark
+from analysis.memory import without_collections
 from analysis.readings import SongReadings
 from analysis.scheme import Scheme
 from analysis.study.consensus import METHODS, VOTE, consensus
@@ -28,6 +29,7 @@ class Command(FilesCommand):
             help="vote on boundaries and labels (the default), or take the annotation that is closest to the others",
         )
 
+    @without_collections()
     def handle(self, *args: Any, **options: Any) -> None:
         corpus = self.read_annotations(options)
         failures = list(corpus.failures)

@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import atexit
-import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,7 +36,6 @@ class Command(FilesCommand):
         add("--json", action="store_true", help="print the files, passages and doubtful boundaries as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        atexit.register(gc.freeze)  # Or Python's last collections walk all that numba and SciPy have loaded.
         song, targets = _source(options), recordings_in(options["to"])
         old, _ = _load(options["audio"])
         song = replace(song, readings=tuple(close(reading, old.duration) for reading in song.readings))
