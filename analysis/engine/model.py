@@ -13,7 +13,15 @@ from analysis.engine.boundaries import Candidates, Evidence, Spans
 from analysis.engine.diagonals import DiagonalMeans
 from analysis.engine.graph import Similarity, build_graph
 from analysis.engine.labels import Blend
-from analysis.engine.networks import LINE, SECTION, SUNG_SECTION, segment_network, span_network, step_network
+from analysis.engine.networks import (
+    LINE,
+    PLAYED_SECTION,
+    SECTION,
+    SUNG_SECTION,
+    segment_network,
+    span_network,
+    step_network,
+)
 from analysis.engine.segments import SegmentDescriber
 from analysis.engine.streams import STEP, Streams
 from analysis.layers import Layers, logit, sigmoid, softmax
@@ -81,7 +89,8 @@ class Inference:
     """The output of a model's step networks for one song. Every way of cutting and labelling it starts here."""
 
     def __init__(self, streams: Streams, model: Model) -> None:
-        self.sung = sung = streams.voice is not None
+        sung = streams.voice is not None
+        self._section_task = SUNG_SECTION if sung else SECTION if streams.timbre is None else PLAYED_SECTION
         steps, segments = (model.sung_steps, model.sung_segments) if sung else (model.steps, model.segments)
         similarity = Similarity.of(streams)
         graph = build_graph(streams, similarity)
@@ -99,7 +108,7 @@ class Inference:
 
     def task(self, kind: int) -> int:
         """The row of the decoding for boundaries of a `kind` in this song."""
-        return SUNG_SECTION if self.sung and kind == SECTION else kind
+        return self._section_task if kind == SECTION else kind
 
     def spans(self, kind: int) -> Spans:
         """The candidate segments, described for cutting into sections, phrases or lines."""

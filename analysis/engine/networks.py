@@ -6,8 +6,9 @@ from analysis.layers import Layers, Tensor
 FUNCTION_NAMES = ("intro", "verse", "chorus", "bridge", "inst", "outro", "silence")
 #: Kinds of boundary. A phrase is POP909's, of four to eight bars; a line is Billboard's, usually of four.
 SECTION, PHRASE, LINE = range(3)
-#: The decoding has a row for each kind, and this one for the sections of a song in which a voice is heard.
-SUNG_SECTION = 3
+#: The decoding has a row for each kind, and two more for the sections of audio: with a voice, and without one.
+SUNG_SECTION, PLAYED_SECTION = 3, 4
+TASKS = range(5)
 
 _WIDTH, _LINK_WIDTH, _HEADS, _EMBEDDING = 64, 24, 2, 16
 _SEGMENT_WIDTH, _PAIR_WIDTH = 48, 24

@@ -16,9 +16,10 @@ def word_matches(voice: np.ndarray) -> np.ndarray:
     """Steps × steps: how alike the words around two steps sound, from 0 to about 1. A step does not match itself.
 
     `voice` is `Streams.voice`. Syllables are shorter than a step, so each frame of a step is tried as the lag.
+    Sounds are not weighed by the chance of a voice: words that the detector doubts still match their repeats.
     """
     sounds = voice[:, 1:] - window_means(voice[:, 1:], -5, 6)
-    sounds = sounds * voice[:, :1] / (sounds.std(axis=0) + 1e-3) ** 0.5
+    sounds = sounds / (sounds.std(axis=0) + 1e-3)
     power = window_means((sounds**2).sum(axis=1), -12, 13)
     sounds = sounds / np.sqrt(power + 0.15 * np.percentile(power, 80) + 1e-6)[:, None]
     steps = -(-len(voice) // FRAMES_PER_STEP)

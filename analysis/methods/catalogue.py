@@ -126,7 +126,7 @@ BUILT_IN = (
         "Songform's own, supervised like that of Turnbull et al.",
         "Networks over repetition, harmony, timbre and voice: sections, phrases and functions, with confidences",
         ("chroma", "bass", "mfcc", "voice"),
-        version="2",
+        version="3",
         levels=(SECTIONS, PHRASES, FUNCTIONS),
         approach=DEFAULT,
     ),

@@ -133,3 +133,9 @@ def test_a_missing_corpus_is_named(tmp_path):
     done = train(tmp_path, "--out", tmp_path / "out")
     assert done.returncode == 1
     assert done.stderr.strip().endswith("billboard/*.npz: too few songs to train on")
+
+
+def test_a_trial_run_never_replaces_the_shipped_weights(tmp_path):
+    done = train(tmp_path, "--steps=6")
+    assert done.returncode == 1
+    assert "needs --out" in done.stderr

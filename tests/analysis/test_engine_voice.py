@@ -15,8 +15,8 @@ from analysis.audio.decode import decode
 from analysis.audio.features import SHAPES, Features
 from analysis.audio.spectra import RATE
 from analysis.engine.labels import Labels
-from analysis.engine.model import shipped
-from analysis.engine.networks import SUNG_SECTION
+from analysis.engine.model import Inference, shipped
+from analysis.engine.networks import PLAYED_SECTION, SECTION, SUNG_SECTION
 from analysis.engine.singing import word_matches
 from analysis.engine.streams import FRAME, Streams, window_means
 from analysis.layers import Layers
@@ -105,10 +105,23 @@ def test_words_that_return_match_at_any_lag(lag):
     assert best[60:90].max() < 0.3
 
 
-def test_a_verse_that_nobody_sings_is_doubted():
-    sung, unsung = (run("auto", sung_to([None, 1, 0, 2, 0, text, 0])).structure[FUNCTIONS] for text in (3, None))
-    assert list(sung.labels) == ["intro", *["verse", "chorus"] * 3]
-    assert unsung.labels[5] == "inst" or unsung.segments[5].confidence < sung.segments[5].confidence - 0.2
+def test_words_match_their_repeat_where_the_detector_doubts_the_voice():
+    words = np.random.default_rng(0).normal(size=(800, voice.WORDS_SIZE))
+    words[400:600] = words[:200]
+    chance = np.tile(np.repeat([0.1, 0.95], 200), 2)
+    assert word_matches(np.column_stack([chance, words])).max(axis=1)[10:40].min() > 0.7
+
+
+def test_chroma_an_instrumental_and_a_song_each_have_their_own_decoding():
+    inputs = [Features({"chroma": stored()["chroma"]}, FRAME), sung_to([None] * 7), sung_to([None, 1, 0, 2, 0, 3, 0])]
+    tasks = [Inference(Streams.of(features), shipped()).task(SECTION) for features in inputs]
+    assert tasks == [SECTION, PLAYED_SECTION, SUNG_SECTION]
+
+
+@pytest.mark.parametrize(("text", "function"), [(3, "verse"), (None, "inst")])
+def test_a_verse_that_nobody_sings_is_instrumental(text, function):
+    found = functions_by_section(sung_to([None, 1, 0, 2, 0, text, 0]))
+    assert found == ["intro", "verse", "chorus", "verse", "chorus", function, "chorus"]
 
 
 @pytest.mark.parametrize("texts", [[None, 0, 1, 0, 2, 0, 3], [None, 1, 0, 2, 0, 3, 0]])

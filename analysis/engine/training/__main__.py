@@ -21,13 +21,15 @@ from analysis.engine.training.validation import cross_validated, held_out
 from analysis.engine.training.voice import sources
 from analysis.errors import InputError
 
-#: Optimiser steps for a step network, its further training on the voice, a segment network and the detector.
-_STEPS, _SUNG_STEPS, _SEGMENT_STEPS, _VOICE_STEPS = 4800, 600, 1600, 3000
+#: Optimiser steps for each kind of network.
+_STEPS = {"steps": 4800, "segments": 1600, "sung_steps": 1500, "sung_segments": 2400, "voice": 9000}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command with `arguments`, which default to those of the process."""
     options = _parser().parse_args(arguments)
+    if (options.songs or options.steps) and not options.out:
+        sys.exit("a trial run needs --out, so that it does not replace the weights in the package")
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cache = Cache(options.cache)
@@ -44,34 +46,30 @@ def main(arguments: Sequence[str] | None = None) -> None:
         return options.out / shipped.name if options.out else shipped
 
     folds = range(1, options.folds + 1)
-    model = _networks(corpora, folds, options, cache)
-    cuttings = list(held_out(model, folds, corpora.billboard, corpora.pop909))
+    counts = {kind: options.steps or count for kind, count in _STEPS.items()}
+    model = _networks(corpora, folds, counts, cache)
+    cuttings = list(held_out(model, folds, corpora))
     model = tuned(model, cuttings)
+    figures = cross_validated(model, cuttings)
+    del cuttings  # They hold most of the memory.
     model.save(target(WEIGHTS))
     continuer = conventions.retrained(model, options.corpora / "billboard", options.songs)
     continuer.save(target(continuation.WEIGHTS))
     if options.sounds:
         pop909 = training_files(options.corpora / "pop909", "*.mid")
         share = min(options.songs / 400, 1) if options.songs else 1
-        weights = fitting.voice_weights(options.sounds, pop909, share, options.steps or _VOICE_STEPS, cache)
+        weights = fitting.voice_weights(options.sounds, pop909, share, counts["voice"], cache)
         np.savez(target(voice.WEIGHTS), allow_pickle=False, **{k: w.astype(np.float16) for k, w in weights.items()})
-    print(json.dumps(cross_validated(model, cuttings)))
+    print(json.dumps(figures))
 
 
-def _networks(corpora: fitting.Corpora, folds: range, options: argparse.Namespace, cache: Cache) -> Model:
-    """A model without a decoding."""
-    step_count, sung_count, segment_count = (options.steps or count for count in (_STEPS, _SUNG_STEPS, _SEGMENT_STEPS))
-    if options.keep:
-        kept = Model.load(options.keep)
-        steps, segments = kept.steps[: len(folds)], kept.segments[: len(folds)]
-        if len(steps) < len(folds):
-            sys.exit(f"{options.keep} has networks for only {len(steps)} folds")
-    else:
-        steps = fitting.step_weights(corpora, folds, step_count, cache)
-        segments = fitting.segment_weights(corpora, folds, segment_count, cache, sung=False)
-    sung_steps = fitting.sung_step_weights(corpora, folds, sung_count, cache, steps)
-    sung_segments = fitting.segment_weights(corpora, folds, segment_count, cache, sung=True)
-    return Model(steps, segments, kept.spans if options.keep else {}, {}, sung_steps, sung_segments)
+def _networks(corpora: fitting.Corpora, folds: range, counts: dict[str, int], cache: Cache) -> Model:
+    """A model without a decoding, whose networks took `counts` optimiser steps."""
+    steps = fitting.step_weights(corpora, folds, counts["steps"], cache)
+    segments = fitting.segment_weights(corpora, folds, counts["segments"], cache, sung=False)
+    sung_steps = fitting.sung_step_weights(corpora, folds, counts["sung_steps"], cache, steps)
+    sung_segments = fitting.segment_weights(corpora, folds, counts["sung_segments"], cache, sung=True)
+    return Model(steps, segments, {}, {}, sung_steps, sung_segments)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -81,7 +79,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--out", type=Path, help="a folder for the weights; default: replace those in the package")
     parser.add_argument("--cache", type=Path, help="a folder that keeps each finished stage, so a second run goes on")
     parser.add_argument("--folds", type=int, default=3, choices=range(1, FOLDS), help="networks to train and average")
-    parser.add_argument("--keep", type=Path, help="a weights.npz whose networks for songs without a voice are kept")
     parser.add_argument("--steps", type=int, help="take only so many optimiser steps for each network, for a trial run")
     parser.add_argument("--songs", type=int, help="use only so many of each corpus, for a trial run")
     return parser

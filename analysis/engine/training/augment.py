@@ -70,10 +70,11 @@ def _simulated_timbre(song: Song, rng: np.random.Generator) -> np.ndarray:
         return replace(level, times=np.sort(level.times + slips)).index(times)
 
     segment, kinds = loosely(form), np.unique(form.labels, return_inverse=True)[1]
+    arranged = _rearranged(form, segment, times, rng) if song.sung else segment
     layer = np.cumsum(rng.random(len(lines.labels)) < 0.25)[lines.index(times)]
     notes = unit(levelled(song.streams.harmony).reshape(count, -1)) @ rng.normal(size=(24, TIMBRE_SIZE))
     parts = [
-        (0.6, colours(kinds.max() + 1)[kinds[segment]]),
+        (0.6, colours(kinds.max() + 1)[kinds[arranged]]),
         (0.3, colours(len(kinds))[segment]),
         (0.3, colours(layer.max() + 1)[layer]),
         (0.15, colours(count)[np.cumsum(rng.random(count) < FRAME / 20)]),
@@ -87,6 +88,23 @@ def _simulated_timbre(song: Song, rng: np.random.Generator) -> np.ndarray:
         sum(size * rng.lognormal(0, 0.45) * part for size, part in parts) * 2.5 / np.arange(1, TIMBRE_SIZE + 1) ** 0.7
     )
     named = song.functions.at((form.times[:-1] + form.times[1:]) / 2) if song.functions else form.labels
-    timbre[:, 0] += np.array([_LEVELS.get(name, 0.0) for name in named])[segment] * rng.uniform(0.2, 1.4)
+    timbre[:, 0] += np.array([_LEVELS.get(name, 0.0) for name in named])[arranged] * rng.uniform(0.2, 1.4)
     timbre[:, 0] -= 25 * (rng.random() < 0.5) * np.maximum(1 - times[::-1] / rng.uniform(3, 25), 0) ** 2
     return timbre.astype(np.float32)
+
+
+def _rearranged(form: Labelled, segment: np.ndarray, times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each frame of a sung song, the section whose arrangement it has, where `segment` is its own.
+
+    Under a singer, the band often builds up to the next section early, or plays a verse as it plays the chorus. Without
+    this the networks trust timbre over the words, which on recordings is wrong.
+    """
+    count = len(form.labels)
+    own = np.arange(count)
+    inner = own[form.labels != "silence"]
+    looseness = rng.uniform(0.1, 0.7)
+    opening = np.where(rng.random(count) < looseness / 2, rng.choice(inner, count), own)
+    closing = np.where(rng.random(count) < looseness, np.minimum(own + 1, inner[-1]), opening)
+    opening = np.where(rng.random(count) < looseness / 2, closing, opening)
+    late = times > (form.times[segment] + form.times[segment + 1]) / 2
+    return np.where(np.isin(segment, inner), np.where(late, closing[segment], opening[segment]), segment)

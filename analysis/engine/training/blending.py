@@ -1,12 +1,12 @@
 """Fitting how the networks' views become letters and functions, and the confidence in each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from analysis.engine.labels import Blend, Labels, own_functions, pair_columns
+from analysis.engine.labels import Blend, own_functions, pair_columns
 from analysis.engine.training.validation import Labelling
 
 #: An F measure is greatest when the threshold is half of it, and pairwise F is near 0.8.
@@ -21,14 +21,15 @@ def label_decoding(songs: Sequence[Labelling], functions: np.ndarray | None, str
     `functions` is `Blend.functions` for songs that have none to fit it to, and `strict` is `Blend.strict`.
     """
 
-    def score(blend: Blend, measure: Callable[[Labelling, Labels], float]) -> float:
-        return float(np.mean([measure(song, song.labels(blend)) for song in songs]))
+    def score(blend: Blend) -> float:
+        """Letters and functions together, since a strict blend splits letters wherever its functions differ."""
+        labelled = [(song, song.labels(blend)) for song in songs]
+        letters = sum(song.pairwise_f(labels) for song, labels in labelled)
+        return letters + sum(song.accuracy(labels) for song, labels in labelled if song.song.functions)
 
     options = [np.array([share, 1 - share, group]) for share in (0.25, 0.4, 0.55) for group in (0, 0.5, 1.5)]
-    blends = [Blend(each, _EVEN, strict) for each in (options if functions is None else [functions])]
-    best = max(blends, key=lambda blend: score(blend, Labelling.accuracy)) if functions is None else blends[0]
-    fitted = replace(best, same=_same_weights(songs, best.functions))
-    best = max(best, fitted, key=lambda blend: score(blend, Labelling.pairwise_f))
+    best = max((Blend(each, _EVEN, strict) for each in (options if functions is None else [functions])), key=score)
+    best = max(best, replace(best, same=_same_weights(songs, best.functions)), key=score)
     row = {"functions": best.functions, "same": best.same, "letter_confidence": _letter_calibration(songs, best)}
     if functions is None:
         labelled = [(song, song.labels(best)) for song in songs]

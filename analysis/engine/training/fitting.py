@@ -28,7 +28,7 @@ StepPool = list[tuple[int, steps.StepExample]]
 #: How often a step network is shown Billboard, POP909 and a drone.
 _SHARES = (0.62, 0.33, 0.05)
 #: The same for Billboard, POP909 and a restyled song, while it learns the voice. POP909 has the only real timbre.
-_SUNG_SHARES = (0.68, 0.14, 0.18)
+_SUNG_SHARES = (0.6, 0.1, 0.3)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Corpora:
         if not any(song.sung for song in billboard):
             raise InputError(f"{folder / 'billboard_voice'}: it has none of Billboard's songs")
         rng = np.random.default_rng(0)
-        remade = [restyled(song, forms[rng.integers(len(forms))], rng) for song in billboard + billboard[::2]]
+        remade = [restyled(song, forms[rng.integers(len(forms))], rng) for song in billboard * 3]
         return cls(billboard, pop909, list(map(drone_song, range(len(billboard) // 3))), list(filter(None, remade)))
 
 
@@ -74,8 +74,7 @@ def sung_step_weights(
 
     @functools.cache
     def pools() -> list[StepPool]:
-        sung = [replace(song, needs_audio=True) for song in corpora.billboard if song.sung]
-        return _step_pools([sung * 2, corpora.pop909[::2], corpora.restyled])
+        return _step_pools([_sung(corpora.billboard) * 3, corpora.pop909[::2], corpora.restyled])
 
     def network(fold: int, start: Weights) -> Weights:
         name = f"sung-steps/{len(corpora.billboard)}-songs-{count}-steps-{fold}"
@@ -92,10 +91,13 @@ def segment_weights(
     @functools.cache
     def cut() -> list[tuple[int, relations.SegmentExample]]:
         rng = np.random.default_rng(1)
-        songs = corpora.billboard * 3 + corpora.pop909 + corpora.drones[::2]
+        if sung:
+            songs = corpora.billboard + _sung(corpora.billboard) * 2 + corpora.restyled + corpora.pop909[::2]
+        else:
+            songs = _unsung(corpora.billboard * 3 + corpora.pop909 + corpora.drones[::2])
         return [
             (song.fold, example)
-            for song in shown(songs + corpora.restyled[::2] if sung else _unsung(songs), "Cutting songs")
+            for song in shown(songs, "Cutting songs")
             for example in relations.examples(variant(song, rng), rng)
         ]
 
@@ -129,6 +131,10 @@ def _files(folder: Path, pattern: str, limit: int | None) -> list[Path]:
     if len({fold_of(path.stem) == 1 for path in paths}) < 2:
         raise InputError(f"{folder / pattern}: too few songs to train on")
     return paths
+
+
+def _sung(songs: list[Song]) -> list[Song]:
+    return [replace(song, needs_audio=True) for song in songs if song.sung]
 
 
 def _unsung(songs: list[Song]) -> list[Song]:

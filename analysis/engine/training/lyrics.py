@@ -28,9 +28,12 @@ def simulated_voice(song: Song, rng: np.random.Generator) -> np.ndarray | None:
     words = _words(form, song.sung, _roles(form, song.functions), times, rng)
     band = levelled(song.streams.harmony).reshape(len(times), -1) @ rng.normal(size=(24, WORDS_SIZE))
     band -= window_means(band, -5, 6)
-    noise = _syllables(len(times), rng) * rng.uniform(0.25, 1.2)
+    noise = _syllables(len(times), rng) * rng.uniform(0.15, 1)
     heard = words * singing[:, None] + (band / (band.std() + 1e-6) * rng.uniform(0, 0.6) + noise)
-    return np.column_stack([_detected(singing, form, times, rng), heard]).astype(np.float32)
+    chances = _detected(singing, form, times, rng)
+    # The less sure the detector is of a voice, the fainter is its guess at the words.
+    faintest = rng.uniform(0.15, 0.7)
+    return np.column_stack([chances, heard * (faintest + (1 - faintest) * chances[:, None])]).astype(np.float32)
 
 
 def _singing(
@@ -55,13 +58,17 @@ def _singing(
 
 
 def _detected(singing: np.ndarray, form: Labelled, times: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The detector's chances. Its mistakes last a moment, a section, or every section of a kind."""
+    """The detector's chances. Its mistakes last a moment, a section, or every section of a kind.
+
+    It misses a voice that the band buries more often than it hears one where there is none.
+    """
     section = form.index(times)
     kinds = np.unique(form.labels, return_inverse=True)[1]
     lasting = rng.standard_t(5, len(kinds))[kinds] * 0.6 + rng.standard_t(4, len(kinds)) * 0.5
     passing = sum(window_means(rng.normal(size=len(times)), 0, n) * n**0.5 * size for n, size in ((8, 1), (35, 0.7)))
-    evidence = (window_means(singing, -2, 3) - 0.5) * rng.uniform(2.5, 8)
-    return sigmoid((evidence + lasting[section] + passing + rng.normal(0, 0.7)) * rng.uniform(0.8, 1.4))
+    evidence = (window_means(singing, -2, 3) - 0.5) * rng.uniform(3.5, 9)
+    evidence -= singing * (rng.exponential(2, len(kinds)) * (rng.random(len(kinds)) < 0.25))[kinds][section]
+    return sigmoid((evidence + lasting[section] + passing + rng.normal(-0.3, 0.7)) * rng.uniform(0.8, 1.4))
 
 
 def _roles(form: Labelled, functions: Labelled) -> np.ndarray:

@@ -13,7 +13,7 @@ import torch
 
 from analysis.engine.boundaries import Candidates, Spans, choose
 from analysis.engine.model import Model, Weights, candidate_chances
-from analysis.engine.networks import LINE, PHRASE, SECTION, SUNG_SECTION, span_network
+from analysis.engine.networks import LINE, PHRASE, SECTION, SUNG_SECTION, TASKS, span_network
 from analysis.engine.training.blending import label_decoding, logistic_weights
 from analysis.engine.training.corpus import Labelled
 from analysis.engine.training.optimise import TrainableLayers, fit
@@ -22,11 +22,11 @@ from analysis.layers import Tensor, logit
 
 
 def tuned(model: Model, cuttings: Sequence[Cutting]) -> Model:
-    """`model` with a decoding, and the span networks that it lacks, fitted to `cuttings`."""
-    tasks = [[item for item in cuttings if item.inference.task(item.kind) == task] for task in range(SUNG_SECTION + 1)]
+    """`model` with its span networks and decoding fitted to `cuttings`."""
+    tasks = [[item for item in cuttings if item.inference.task(item.kind) == task] for task in TASKS]
     model = replace(
         model,
-        spans=model.spans or _span_weights(tasks[SECTION] + tasks[PHRASE]),
+        spans=_span_weights(tasks[SECTION] + tasks[PHRASE]),
         sung_spans=_span_weights(tasks[SECTION] + tasks[LINE] + tasks[SUNG_SECTION]),
     )
     rows: list[dict[str, Any]] = []

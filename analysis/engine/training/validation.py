@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -15,6 +15,7 @@ from analysis.engine.networks import LINE, PHRASE, SECTION
 from analysis.engine.proposal import cuts
 from analysis.engine.training.augment import with_audio
 from analysis.engine.training.corpus import Labelled, Song
+from analysis.engine.training.fitting import Corpora
 from analysis.metrics.boundaries import match
 
 _KIND_NAMES = {SECTION: "sections", PHRASE: "phrases", LINE: "lines"}
@@ -85,21 +86,30 @@ def letters_borne_out(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return np.where(repeats.any(axis=1), (repeats & truth).any(axis=1), ~truth.any(axis=1))
 
 
-def held_out(model: Model, folds: Sequence[int], billboard: list[Song], pop909: list[Song]) -> Iterator[Cutting]:
+def held_out(model: Model, folds: Sequence[int], corpora: Corpora) -> Iterator[Cutting]:
     """The songs of each of `folds`, as those of the model's networks that were fitted without them see them."""
     rng = np.random.default_rng(2)
     for index, fold in enumerate(folds):
         own = slice(index, index + 1)
         pair = Model(model.steps[own], model.segments[own], {}, {}, model.sung_steps[own], model.sung_segments[own])
-        for song in (song for song in billboard if song.fold == fold):
-            assert song.lines
-            for source, heard in (("Billboard", song), ("Billboard, simulated audio", with_audio(song, rng))):
-                inference = Inference(heard.streams, pair)
-                yield Cutting(source, heard, inference, SECTION, inference.spans(SECTION), song.readings)
-                yield Cutting(source, heard, inference, LINE, inference.spans(LINE), (song.lines,))
-        for song in (song for song in pop909 if song.fold == fold):
+        for source, song, kinds in _versions(corpora, fold, rng):
             inference = Inference(song.streams, pair)
-            yield Cutting("POP909", song, inference, PHRASE, inference.spans(PHRASE), song.readings)
+            for kind in kinds:
+                forms = (song.lines,) if kind == LINE and song.lines else song.readings
+                yield Cutting(source, song, inference, kind, inference.spans(kind), forms)
+
+
+def _versions(corpora: Corpora, fold: int, rng: np.random.Generator) -> Iterator[tuple[str, Song, tuple[int, ...]]]:
+    """Each way in which the engine may meet the songs of `fold`, with the kinds of boundary that they teach."""
+    for song in (song for song in corpora.billboard if song.fold == fold):
+        yield "Billboard", song, (SECTION, LINE)
+        yield "Billboard, simulated timbre", with_audio(replace(song, sung=None), rng), (SECTION,)
+        if (sung := with_audio(song, rng)).streams.voice is not None:
+            yield "Billboard, simulated voice", sung, (SECTION, LINE)
+    for song in [song for song in corpora.restyled if song.fold == fold][::3]:
+        yield "Harmonix forms, simulated voice", with_audio(song, rng), (SECTION,)
+    for song in (song for song in corpora.pop909 if song.fold == fold):
+        yield "POP909", song, (PHRASE,)
 
 
 def cross_validated(model: Model, cuttings: Sequence[Cutting]) -> dict[str, dict[str, float]]:

@@ -15,6 +15,10 @@ _DRUMS = 9
 _VOICES = (52, 53, 54, 85, 91)
 _BACKING = (*range(8), *range(16, 32), *range(24, 31), *range(24, 31), 45, 46, 48, 49, 50, 61, 62, 81, 88, 89, 90, 105)
 _LEADS = (18, 21, 22, 26, 27, 29, 29, 30, 30, 40, 41, 42, *range(56, 84), 80, 81, 84, 86, 87, 109, 110, 111)
+_SYNTHS = (0, 4, 5, 11, 12, 13, 24, 28, 38, 39, 45, 50, 62, 63, 80, 81, 84, 87, 90, 108)
+_KITS = (0, 8, 16, 24, 25, 25)
+#: Kick, snare or clap, cymbal and percussion: the notes to choose from, and how many sixteenths they play.
+_DRUM_PARTS = (((35, 36), 0.3), ((37, 38, 39, 40), 0.22), ((42, 44, 46, 51, 54, 70), 0.65), (range(60, 70), 0.15))
 _TICKS = 1000
 
 Event = tuple[float, mido.Message]
@@ -50,6 +54,25 @@ def solo(score: mido.MidiFile, seconds: float, font: Path, rng: np.random.Genera
             played.append((time, mido.Message("control_change", control=1, value=int(rng.integers(110)))))
         played.append((time, message.copy(note=message.note + octave)))
     return _played(_programs(_LEADS, seconds, rng) + played, seconds, font)
+
+
+def loops(seconds: float, font: Path, rng: np.random.Generator) -> np.ndarray:
+    """Programmed music: a bar of drums, bass and short chords that loops, and gives way to another every 8 s."""
+    events = _programs(_SYNTHS, seconds, rng)
+    for start in np.arange(0, seconds, 8.0):
+        events.append((start, mido.Message("program_change", channel=_DRUMS, program=int(rng.choice(_KITS)))))
+        sixteenth, root = 15 / rng.uniform(80, 150), int(rng.integers(31, 43))
+        parts = [(_DRUMS, [int(rng.choice(notes))], rng.random(16) < density) for notes, density in _DRUM_PARTS]
+        parts += [(0, [root], rng.random(16) < 0.3), (1, [root + 24, root + 27, root + 31], rng.random(16) < 0.25)]
+        shifts = rng.choice([0, 0, 3, 5, -2, -4], 8)
+        for step in range(int(8 / sixteenth)):
+            time, shift = start + step * sixteenth, int(shifts[step // 16])
+            for channel, notes, pattern in parts:
+                for note in notes if pattern[step % 16] else []:
+                    pitch, velocity = (note, 120) if channel == _DRUMS else (note + shift, 80)
+                    played = mido.Message("note_on", channel=channel, note=pitch, velocity=velocity)
+                    events += [(time, played), (time + 0.95 * sixteenth, played.copy(velocity=0))]
+    return _played(events, seconds, font)
 
 
 def _is_note(message: mido.Message) -> bool:

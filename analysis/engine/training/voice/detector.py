@@ -8,7 +8,7 @@ from scipy import fft, ndimage
 from torch.nn import functional
 
 from analysis.audio import spectra
-from analysis.audio.voice import BINS, STRIDE, WORDS_SIZE, band_bank, contrasted, voice_network
+from analysis.audio.voice import BANDS, BINS, STRIDE, WORDS_SIZE, band_bank, contrasted, voice_network
 from analysis.engine.training.optimise import TrainableLayers, fit, quick_arithmetic
 
 #: Fine frames in a clip (6 s), and clips in a batch.
@@ -16,7 +16,7 @@ _CLIP, _BATCH = 256, 16
 _OCTAVES = np.log2(np.arange(BINS, dtype=np.float32) / 25 + 0.2)
 _RIPPLES = np.cos(np.arange(1, 9)[:, None] * np.pi * (_OCTAVES - _OCTAVES[0]) / np.ptp(_OCTAVES))
 #: How often each stem is the main accompaniment.
-_ACCOMPANIMENTS = {"recorded": 0.4, "bands": 0.35, "backings": 0.25}
+_ACCOMPANIMENTS = {"recorded": 0.33, "bands": 0.27, "backings": 0.2, "loops": 0.2}
 
 
 class Mixer:
@@ -30,22 +30,24 @@ class Mixer:
         """The network's input, and what it should answer for each frame."""
         rng = self.rng
         mix = self._stem(self._accompaniment(), 0)
-        if rng.random() < 0.5:
+        for _ in range(rng.integers(3)):
             mix += self._stem(self._accompaniment(), rng.uniform(-12, 0))
         if rng.random() < 0.3:
             mix += self._stem("solos", rng.uniform(-8, 5))
         mix /= np.sqrt(_power(mix)[:, 6:].mean()) + 1e-6
         answer = np.zeros((_CLIP // STRIDE, 1 + WORDS_SIZE), np.float32)
         if rng.random() < 0.7:
-            level = rng.normal(-1.5, 4) + 20 * (rng.random() < 0.03)
+            level = rng.normal(-2.5, 4) + 20 * (rng.random() < 0.03)
             voice = self._stem("singing" if rng.random() < 0.75 else "speech", level, tilt=rng.uniform(-1, 5))
+            if rng.random() < 0.2:
+                voice += self._stem("singing", level - rng.uniform(4, 12))
             usual = _power(voice).mean()
             if rng.random() < 0.5:
                 gate = np.clip((np.arange(_CLIP) - rng.integers(_CLIP)) * rng.choice([-0.3, 0.3]), 0, 1)
                 voice *= gate[:, None].astype(np.float32)
             answer = _answer(_power(voice) @ band_bank() / (usual + 1e-9))
             mix += voice
-        return contrasted(_power(mix) @ band_bank()), answer
+        return contrasted(_mastered(_power(mix) @ band_bank(), rng)), answer
 
     def _accompaniment(self) -> str:
         return self.rng.choice(list(_ACCOMPANIMENTS), p=list(_ACCOMPANIMENTS.values()))
@@ -81,6 +83,12 @@ def _spectrum(samples: np.ndarray) -> np.ndarray:
 
 def _power(spectrum: np.ndarray) -> np.ndarray:
     return np.abs(spectrum) ** 2
+
+
+def _mastered(power: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Frames × bands after a compressor, which may work on the whole or on a few ranges of its own."""
+    level = ndimage.uniform_filter(power, (rng.integers(3, 16), rng.choice([25, 2 * BANDS]))).clip(0)
+    return power / (level + 0.02 * level.mean() + 1e-12) ** np.float32(max(rng.uniform(-0.3, 0.6), 0))
 
 
 def _answer(power: np.ndarray) -> np.ndarray:

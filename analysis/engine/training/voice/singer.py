@@ -9,10 +9,12 @@ _HOP, _FFT = 110, 512
 _PERIOD = _HOP / RATE
 _FRAMING = {"nperseg": 3 * _HOP, "noverlap": 2 * _HOP, "nfft": _FFT}
 _SCALE = np.add.outer(12 * np.arange(-2, 3), [0, 2, 4, 5, 7, 9, 11]).ravel()
+#: The share of lines whose pitch is corrected, and how often a line has no further voice, one or two.
+_TUNED, _FURTHER_VOICES = 0.3, (0.55, 0.27, 0.18)
 
 
 def sung(speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A spoken line sung to a random tune by a voice of random size, sometimes with a second voice in harmony."""
+    """A spoken line sung to a random tune by a voice of random size, which may be tuned, doubled or harmonised."""
     envelope, voiced, hertz = _analysed(speech)
     loudness = np.log(envelope[:, 8:140].sum(axis=1))
     vowels, _ = signal.find_peaks(ndimage.gaussian_filter1d(loudness - 2.0 * ~voiced, 2), distance=11, prominence=0.3)
@@ -26,23 +28,28 @@ def sung(speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     breath = np.linspace(0, 1, envelope.shape[1]) ** rng.uniform(1, 3) * rng.uniform(0.1, 0.9) + 0.01
     noise = np.where(voiced[places.round().astype(int), None], breath, 1)
     degrees = _tune(syllables, rng)
+    tuned = rng.random() < _TUNED
+    intervals = [0, *rng.choice([0, 0, 0, 2, -2, 4, -7, 7], rng.choice(3, p=_FURTHER_VOICES))]
     voices = []
-    for interval in [0, rng.choice([0, 0, 2, -2, 4, -7])][: 1 + (rng.random() < 0.25)]:
-        notes = _performed(centre + _SCALE[np.clip(degrees + interval, 0, len(_SCALE) - 1)], rng)
-        voices.append(_synthesised(440 * 2 ** ((notes - 69) / 12), envelope, noise, rng))
-    gains = np.array([1, rng.uniform(0.4, 1)])
-    return (gains[: len(voices)] @ np.array(voices)).astype(np.float32)
+    for interval in intervals:
+        notes = centre + _SCALE[np.clip(degrees + interval, 0, len(_SCALE) - 1)]
+        notes = notes + rng.normal(0, 0.1) + (_performed(notes, rng) - notes) * (rng.uniform(0, 0.25) if tuned else 1)
+        late = np.roll(envelope, rng.integers(-3, 4) if voices else 0, axis=0)
+        voices.append(_synthesised(440 * 2 ** ((notes - 69) / 12), late, noise, rng))
+    gains = np.r_[1, rng.uniform(0.4, 1, len(voices) - 1)]
+    return (gains @ np.array(voices)).astype(np.float32)
 
 
 def produced(voice: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A voice as a studio leaves it: compressed, with reverberation and sometimes an echo, at a power of 1."""
+    """A voice as a studio leaves it: compressed, with reverberation, perhaps distorted or echoed, at a power of 1."""
     power = ndimage.uniform_filter1d(voice.astype(float) ** 2, RATE // 20)
-    voice = voice / (np.abs(power) + 0.01 * power.mean() + 1e-12) ** rng.uniform(0, 0.3)
+    voice = voice / (np.abs(power) + 0.01 * power.mean() + 1e-12) ** rng.uniform(0.05, 0.45)
+    voice = np.tanh(voice / (voice.std() + 1e-9) * rng.lognormal(-1.8, 0.9))
     seconds = np.arange(RATE) / RATE
     room = rng.normal(size=RATE) * np.exp(-7 * seconds / rng.uniform(0.3, 2.2)) * (seconds > 0.015)
-    room *= 10 ** rng.uniform(-1.3, -0.2) / np.linalg.norm(room)
+    room *= 10 ** rng.uniform(-1.3, -0.1) / np.linalg.norm(room)
     room[0] = 1
-    room[rng.integers(RATE // 12, RATE // 2)] += (rng.random() < 0.25) * rng.uniform(0.1, 0.4)
+    room[rng.integers(RATE // 12, RATE // 2)] += (rng.random() < 0.35) * rng.uniform(0.1, 0.5)
     wet = signal.fftconvolve(voice, room)[: len(voice) + RATE // 8]
     return (wet / (wet.std() + 1e-9)).astype(np.float32)
 
@@ -71,10 +78,10 @@ def _synthesised(hertz: np.ndarray, envelope: np.ndarray, noise: np.ndarray, rng
 
 def _held(vowels: np.ndarray, frames: int, rng: np.random.Generator) -> np.ndarray:
     """For each frame of the song, its place in the speech."""
-    holds = np.minimum(rng.lognormal(rng.uniform(-3.2, -1.2), 0.9, len(vowels)), 1.8)
+    holds = np.minimum(rng.lognormal(rng.uniform(-4, -1.2), 0.9, len(vowels)), 1.8)
     holds[-1] += rng.exponential(0.4)
     around = np.exp(-0.5 * ((np.arange(frames)[:, None] - vowels) / rng.uniform(1.2, 2.5)) ** 2)
-    ends = np.cumsum(rng.uniform(0.9, 1.3) + around / around.sum(axis=0) @ holds / _PERIOD)
+    ends = np.cumsum(rng.uniform(0.75, 1.3) + around / around.sum(axis=0) @ holds / _PERIOD)
     return np.interp(np.arange(ends[-1]), ends, np.arange(frames))
 
 

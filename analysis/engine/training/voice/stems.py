@@ -36,6 +36,7 @@ def prepared(root: Path, pop909: Sequence[Path], share: float, cache: Cache) -> 
         "bands": lambda rng: (bands.band(score, 70, font, rng) for score in some(sources.band_scores(root))),
         "backings": lambda rng: (bands.backing(mido.MidiFile(path), 40, font, rng) for path in some(pop909[:90])),
         "solos": lambda rng: (bands.solo(mido.MidiFile(path), 64, font, rng) for path in some(pop909[-70:])),
+        "loops": lambda rng: (bands.loops(64, font, rng) for _ in some(range(40))),
     }
     return {
         name: cache.arrays(f"stems/{name}-{share:g}", partial(_joined, recipe, seed))["samples"]
