@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import compress, pairwise, repeat
-from math import isfinite
 from operator import lt
 from typing import Any
 
@@ -201,7 +200,11 @@ class Level(_Timed):
     segments: tuple[Segment, ...] = field()
 
     def __post_init__(self) -> None:
-        self._take([boundary.time for boundary in self.boundaries])
+        times = [boundary.time for boundary in self.boundaries]
+        self._take(times)
+        if not all(map(lt, times, times[1:])):
+            early = next(later for earlier, later in pairwise(times) if later <= earlier)
+            raise InputError(f"level '{self.name}': the boundary at {early:g} s is not after the one before")
 
     def _take(self, times: list[float]) -> None:
         _check_name(self.name)
@@ -209,16 +212,13 @@ class Level(_Timed):
             raise InputError(f"level '{self.name}' needs at least one segment, and one more boundary than segments")
         if len(self.segments) > MAX_SEGMENTS:
             raise InputError(f"level '{self.name}' has more than {MAX_SEGMENTS:,} segments")
-        if not all(map(lt, times, times[1:])):
-            early = next(later for earlier, later in pairwise(times) if later <= earlier)
-            raise InputError(f"level '{self.name}': the boundary at {early:g} s is not after the one before")
         _set(self, "_times", times)
 
     @classmethod
     def at(cls, name: str, times: Iterable[float], segments: Iterable[Segment]) -> Level:
         """The level of `segments` between boundaries that have only these `times`."""
         times = list(times)
-        if not (times and min(times) >= 0 and max(times) <= MAX_SECONDS and isfinite(sum(times))):
+        if not (times and times[0] >= 0 and times[-1] <= MAX_SECONDS and all(map(lt, times, times[1:]))):
             return cls(name, tuple(map(Boundary, times)), tuple(segments))
         level = object.__new__(cls)
         _set(level, "name", name)

@@ -47,18 +47,30 @@ class Ballot:
 
 def ballots(level: Level, times: Sequence[float]) -> list[Ballot]:
     """One person's ballot for each stretch between `times`."""
+    return list(map(Ballot, _parts(level, times)))
+
+
+def label_shares(level: Level, times: Sequence[float]) -> list[dict[str, float]]:
+    """Only the `shares` of their `ballots`."""
+    return list(map(_by_label, _parts(level, times)))
+
+
+def _parts(level: Level, times: Sequence[float]) -> list[list[tuple[Segment, float]]]:
+    """For each stretch between `times`, the segments in it and the share that each covers."""
     own, segments, found = level.times, level.segments, []
     index, count = max(bisect_right(own, times[0]) - 1, 0), len(segments)
     for start, end in pairwise(times):
         parts: list[tuple[Segment, float]] = []
         while index < count and (left := own[index]) < end:
-            segment, right = segments[index], own[index + 1]
+            right = own[index + 1]
             share = ((right if right < end else end) - (left if left > start else start)) / (end - start)
-            parts.append((segment, share))
+            if len(parts) == 1 and parts[0][0] is segments[index]:  # A repeat: this spares `_pooled` most work.
+                share += parts.pop()[1]
+            parts.append((segments[index], share))
             if right > end:
                 break
             index += 1
-        found.append(Ballot(parts))
+        found.append(parts)
     return found
 
 

@@ -45,12 +45,11 @@ def _best_cut(votes: np.ndarray, lengths: np.ndarray) -> list[int]:
     Groups with a majority are always joined, and the finer level alone never joins any.
     """
     from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
 
     if len(votes) == 1:
         return [0]
-    places = np.arange(len(votes))
-    distances = np.maximum(1 - votes[places[:, None] < places], 0)
-    tree = linkage(np.minimum(distances, 1, dtype=float), "average").tolist()
+    tree = linkage(squareform((1 - votes).clip(0, 1), checks=False), "average").tolist()
     merges = [(int(left), int(right), distance) for left, right, distance, _ in tree if distance < 1 - HINT - 1e-3]
     sure = sum([distance < 0.5 for _, _, distance in merges])
     members = _joined(len(votes), merges[:sure])

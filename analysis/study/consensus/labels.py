@@ -18,7 +18,7 @@ from analysis.errors import InputError
 from analysis.metrics import normalise
 from analysis.scheme import LETTER, LevelScheme
 from analysis.structure import GAP, Level, Segment, labelled, letter
-from analysis.study.consensus.ballots import Ballot, ballots, gaps, spellings
+from analysis.study.consensus.ballots import Ballot, ballots, gaps, label_shares, spellings
 from analysis.study.consensus.boundaries import MINORITY
 from analysis.study.consensus.groups import Shares, agreement, clusters
 
@@ -61,9 +61,9 @@ def by_grouping(
     """
     if len(times) - 1 > MAX_SEGMENTS:
         raise InputError(f"a consensus can have at most {MAX_SEGMENTS:,} segments on a level")
-    votes, hints = ([ballots(level, times) for level in people] for people in (levels, finer))
+    votes, hints = [ballots(level, times) for level in levels], [label_shares(level, times) for level in finer]
     lengths = list(map(sub, times[1:], times))
-    groups = clusters(_all_shares(votes), np.array(lengths), _all_shares(hints))
+    groups = clusters(_all_shares(votes), np.array(lengths), hints)
     spelling = spellings(votes)
     borrowed = levels[0].name != meaning.name
     shared = ["" if borrowed else spelling.get(_shared(stretch), "") for stretch in zip(*votes, strict=True)]
@@ -123,8 +123,9 @@ def _without_primes(ballot: Ballot) -> dict[str, float]:
 
 def _letters(meaning: LevelScheme, levels: Sequence[Level]) -> Iterator[str]:
     """New letters, in the case that people use. Those made of a coarser level's are small."""
-    said = [label for level in levels for label in level.labels if label and LETTER.fullmatch(label)]
-    lower = levels[0].name != meaning.name or 2 * sum(map(str.islower, said)) > len(said)
+    labels = Counter([segment.label for level in levels for segment in level.segments])
+    lead = sum([uses if label.islower() else -uses for label, uses in labels.items() if LETTER.fullmatch(label)])
+    lower = levels[0].name != meaning.name or lead > 0
     yield from (letter(index).lower() if lower else letter(index) for index in count())
 
 
