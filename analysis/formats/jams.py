@@ -15,7 +15,6 @@ from analysis.errors import InputError
 from analysis.formats import beats
 from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level, mark_level
 from analysis.formats.source import NotStructureError, SourceFile, mapping, number, objects, plain, words
-from analysis.formats.times import end_of
 from analysis.memory import memoised
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.scheme import NO_SCHEME, Scheme, scheme_from_dict
@@ -29,6 +28,7 @@ from analysis.structure import (
     MarkLevel,
     Segment,
     Structure,
+    denoised,
     labelled,
 )
 
@@ -246,7 +246,7 @@ def _spans(annotation: dict[str, Any]) -> dict[float, list[Span]]:
             sure = float(sure) if type(sure) in (int, float) and 0 <= sure <= 1 else None
         if not (harmonix and value == "end"):  # from a doubled end mark in the song's text file
             segment = _segment(value) if type(value) is str else labelled(words(value))
-            by_depth[depth].append(_span((start, end_of(start, length), segment, place, sure)))
+            by_depth[depth].append(_span((start, denoised(start + length), segment, place, sure)))
     if len(by_depth) > MAX_LEVELS:
         raise InputError(f"there are more than {MAX_LEVELS} levels")
     return by_depth

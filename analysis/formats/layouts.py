@@ -243,7 +243,7 @@ def _supported(pattern: str, parts: list[Part], known: Collection[str]) -> dict[
     people = _annotators(pattern, ends)
     above = {part.path[: match.start()] for part, match in matches.items() if match["annotator"] in people}
     shared = {song for (song, _), files in ends.items() if len(files) > 1}
-    plain = {part.path: end(part.song) for part in parts} if pattern == DOTTED else {}
+    plain = {part.path: end(part.song) for part in parts} if matches and pattern == DOTTED else {}
 
     def attested(part: Part, match: re.Match[str]) -> bool:
         song, annotator = match["song"].casefold(), match["annotator"]

@@ -226,4 +226,4 @@ def _label(label: str) -> str:
 def _clock(seconds: float) -> str:
     """MM:SS:mmm, truncated."""
     whole, milliseconds = divmod(int(seconds * 1000 + 5e-7), 1000)
-    return f"{whole // 60:02}:{whole % 60:02}:{milliseconds:03}"
+    return "%02d:%02d:%03d" % (whole // 60, whole % 60, milliseconds)  # noqa: UP031 (twice as quick)

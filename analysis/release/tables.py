@@ -86,12 +86,16 @@ def segments_table(songs: Sequence[Filed]) -> bytes:
     def values(attributes: tuple[tuple[str, str], ...]) -> str:
         return "".join([cell(dict(attributes).get(name, "")) for name in extra])
 
+    @memoised
+    def time(seconds: float) -> str:
+        return repr(float(seconds))
+
     parts = [csv_bytes([_header(list(SEGMENT_COLUMNS), extra, "attribute")])]
     for entry, stem, _ in songs:
         for reading in _current(entry):
             whose = csv_text([[stem, entry.split, *_whose(entry, reading).values()]]).removesuffix("\r\n")
             rows = [
-                f"{whose}{cell(level)},{start!s},{end!s}{cell(segment.label)}{values(segment.attributes)}\r\n"
+                f"{whose}{cell(level)},{time(start)},{time(end)}{cell(segment.label)}{values(segment.attributes)}\r\n"
                 for level, start, end, segment in reading.structure.rows()
             ]
             parts.append("".join(rows).encode())

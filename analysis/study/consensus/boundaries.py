@@ -38,9 +38,9 @@ class Candidate(NamedTuple):
     share: float
 
     def boundary(self) -> Boundary:
-        times = self.marks.values()
+        times = [*self.marks.values()]
         # `pstdev` works in fractions, which is slow, and for two times its result is half their distance.
-        spread = pstdev(times) if len(times) > 2 else (max(times) - min(times)) / 2 if times else None
+        spread = pstdev(times) if len(times) > 2 else abs(times[-1] - times[0]) / 2 if times else None
         return Boundary(self.time, _rounded_share(self.share), "consensus", spread=spread and round(spread, 3))
 
 
