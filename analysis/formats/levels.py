@@ -92,6 +92,8 @@ def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> R
     levels, unended = [], {}
     taken = {name.casefold() for name in tracks}
     for name, track in tracks.items():
+        if not track:
+            continue
         if len(track) > 2 * MAX_SEGMENTS:
             raise InputError(f"level '{name}' has more than {MAX_SEGMENTS:,} segments")
         if level := _faultless(name, track):

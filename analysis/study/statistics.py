@@ -33,6 +33,8 @@ def mean(values: Iterable[float | None]) -> float | None:
 
 def column_means(table: NDArray) -> NDArray:
     """The mean over the first axis of what is not NaN, and NaN where nothing is."""
+    if len(table) == 1:
+        return table[0] + 0.0
     defined = table == table
     counts = defined.sum(0)
     return np.where(defined, table, 0).sum(0) / np.where(counts, counts, np.nan)
@@ -100,9 +102,17 @@ def interval(estimates: NDArray) -> Sequence[tuple[float | None, float | None]]:
 
 def _resampled_means(table: NDArray, seed: int) -> NDArray:
     defined = ~np.isnan(table)
-    values, weights = np.where(defined, table, 0), defined.astype(float)
+    values = np.where(defined, table, 0)
+    # Most columns are defined for the same songs, and those are counted once.
+    kinds: dict[bytes, int] = {}
+    firsts, places = np.unique(
+        [kinds.setdefault(own.tobytes(), i) for i, own in enumerate(defined.T)], return_inverse=True
+    )
+    weights = defined[:, firsts.astype(int)].astype(float)
     with np.errstate(invalid="ignore"):
-        return np.concatenate([(draws @ values) / (draws @ weights) for draws in resamples(len(table), seed)])
+        return np.concatenate(
+            [(draws @ values) / (draws @ weights)[:, places] for draws in resamples(len(table), seed)]
+        )
 
 
 def wilcoxon(first: ArrayLike, second: ArrayLike) -> float | None:

@@ -33,20 +33,23 @@ class Command(FilesCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         corpus = self.read_annotations(options)
         failures = list(corpus.failures)
-        songs = list(self._merged(corpus.songs, options["method"], scheme_from(options, corpus.songs), failures))
+        notes: list[Remark] = []
+        songs = self._merged(corpus.songs, options["method"], scheme_from(options, corpus.songs), notes, failures)
         written = list(write_all(songs, options["format"]))
         self.protect(corpus, written, options["out"])
-        alone = [song for song in songs if len(song.readings[0].provenance["inputs"]) == 1]
-        notes = [Remark(song.name, "there is only one person's annotation, so it is the result") for song in alone]
         self.remark("note", notes, options)
         self.save(written, options)
         self.fail_for(failures)
 
     def _merged(
-        self, songs: tuple[SongReadings, ...], method: str, scheme: Scheme, failures: list[Remark]
+        self, songs: tuple[SongReadings, ...], method: str, scheme: Scheme, notes: list[Remark], failures: list[Remark]
     ) -> Iterator[SongReadings]:
         for song in self.progress(songs, "Merging"):
             try:
-                yield replace(song, readings=(consensus(song.readings, method, scheme),), scheme=scheme)
+                merged = consensus(song.readings, method, scheme)
             except InputError as error:
                 failures.append(Remark(song.name, str(error)))
+                continue
+            if len(merged.provenance["inputs"]) == 1:
+                notes.append(Remark(song.name, "there is only one person's annotation, so it is the result"))
+            yield replace(song, readings=(merged,), scheme=scheme)
