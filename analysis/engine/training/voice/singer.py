@@ -30,7 +30,7 @@ def sung(speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     degrees = _tune(syllables, rng)
     tuned = rng.random() < _TUNED
     intervals = [0, *rng.choice([0, 0, 0, 2, -2, 4, -7, 7], rng.choice(3, p=_FURTHER_VOICES))]
-    voices = []
+    voices: list[np.ndarray] = []
     for interval in intervals:
         notes = centre + _SCALE[np.clip(degrees + interval, 0, len(_SCALE) - 1)]
         notes = notes + rng.normal(0, 0.1) + (_performed(notes, rng) - notes) * (rng.uniform(0, 0.25) if tuned else 1)
