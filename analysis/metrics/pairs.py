@@ -134,11 +134,11 @@ class LevelPairs:
         """`rename` is given the index of a pair, and the labels of one of its levels."""
         named = np.array([meaning.kind == NAMES for meaning in self.meanings] or [True] * self.count)
         pairs = dict(zip(self._sides[:, named].ravel().tolist(), named.nonzero()[0].tolist() * 2, strict=True))
-        known: dict[str | None, int] = {None: 0, "": 0}
-        labels = {index: rename(pair, self.levels.levels[index].labels) for index, pair in pairs.items()}
-        numbers = self.levels.numbers(
-            {i: [known.setdefault(one, len(known)) for one in own] for i, own in labels.items()}
-        )
+        labels = {index: list(rename(pair, self.levels.levels[index].labels)) for index, pair in pairs.items()}
+        # Numbered alphabetically, so that a pair's sums do not depend on the pairs beside it.
+        names = sorted({label for own in labels.values() for label in own if label})
+        known = {None: 0, "": 0} | {name: number for number, name in enumerate(names, 1)}
+        numbers = self.levels.numbers({index: [known[one] for one in own] for index, own in labels.items()})
         kept = named[self.pieces.owners]
         owners, first, second = (own[kept] for own in self.pieces)
         return Confusion(self.count, owners, numbers[first], numbers[second], self.seconds[kept])

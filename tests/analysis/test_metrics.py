@@ -233,3 +233,15 @@ def test_alpha_follows_its_definition():
     assert alpha(Confusion(1, np.zeros(5, int), reference, estimate, seconds), 1) == pytest.approx(
         1 - 19 * 4 / (14 * 6)
     )
+
+
+def test_alpha_is_the_same_to_the_last_bit_whatever_is_scored_beside_it():
+    rng = np.random.default_rng(0)
+
+    def named():
+        times = [0, *np.sort(rng.uniform(1, 99, 7)).round(3), 100]
+        return Structure((Level.of("functions", times, rng.choice(["intro", "verse", "chorus", "bridge", "solo"], 8)),))
+
+    pairs = [(named(), named()) for _ in range(40)]
+    together = [scores["levels"]["functions"]["label_alpha"] for scores in Comparer().compare(pairs)]
+    assert together == [compare(*pair)["levels"]["functions"]["label_alpha"] for pair in pairs]
