@@ -13,7 +13,7 @@ from typing import Any
 
 from django.contrib.sessions.backends.base import SessionBase
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -23,6 +23,7 @@ from annotator.campaigns.models.assignments import Assignment, AssignmentQuerySe
 from annotator.campaigns.models.campaigns import Campaign, CampaignEntry, Use
 from annotator.campaigns.models.participants import Participant
 from annotator.campaigns.models.terms import Recruitment
+from annotator.compiled import first_row
 from annotator.jobs.models import Job
 from annotator.learning.models import ProjectModel, ProjectModelQuerySet
 from annotator.projects.models import Membership, Project, Role
@@ -62,15 +63,26 @@ class Aids:
 def memberships(user: Visitor, roles: Collection[str] = MEMBERS) -> QuerySet[Membership]:
     if not user.is_authenticated:
         return Membership.objects.none()
-    return Membership.objects.filter(
-        active=True, assigned_only=False, project__deleted_at=None, user=user, role__in=roles
-    )
+    return _memberships(user.pk).filter(role__in=roles)
+
+
+def _memberships(user: Any) -> QuerySet[Membership]:
+    return Membership.objects.filter(active=True, assigned_only=False, project__deleted_at=None, user=user)
+
+
+@first_row
+def _member(user: Any, project: Any) -> QuerySet[Membership]:
+    return _memberships(user).filter(project=project).select_related("project")
+
+
+@first_row
+def _member_by_slug(user: Any, slug: Any) -> QuerySet[Membership]:
+    return _memberships(user).filter(project__slug=slug).select_related("project")
 
 
 def membership(user: Visitor, project: Project | str, roles: Collection[str] = MEMBERS) -> Membership:
     """The user's membership of a project, or of the project with that slug, if it has one of `roles`."""
-    which = Q(project__slug=project) if isinstance(project, str) else Q(project=project)
-    found = memberships(user).select_related("project").filter(which).first()
+    found = _member_by_slug(user.pk, project) if isinstance(project, str) else _member(user.pk, project.pk)
     if found is None:
         raise Http404("No such project.")
     if found.role not in roles:
@@ -87,11 +99,20 @@ def project(user: Visitor, slug: str, roles: Collection[str] = MEMBERS) -> Proje
 
 
 def songs(user: Visitor) -> SongQuerySet:
-    return Song.objects.filter(project__in=memberships(user).values("project"))
+    return _songs(user.pk)
+
+
+def _songs(user: Any) -> SongQuerySet:
+    return Song.objects.filter(project__in=_memberships(user).values("project"))
+
+
+@first_row
+def _song(user: Any, pk: Any) -> SongQuerySet:
+    return _songs(user).select_related("project", "audio").filter(pk=pk)
 
 
 def song(user: Visitor, pk: int | str, roles: Collection[str] = MEMBERS) -> Song:
-    if (found := songs(user).select_related("project", "audio").filter(pk=pk).first()) is None:
+    if (found := _song(user.pk, int(pk))) is None:
         raise Http404("No such song.")
     if roles != MEMBERS:
         membership(user, found.project, roles)
@@ -169,10 +190,15 @@ def may_edit(member: Membership, annotation: Annotation) -> bool:
     return annotation.author_id == member.user_id and member.role in WRITERS
 
 
+@first_row
+def _to_edit(pk: Any) -> QuerySet[Annotation]:
+    return Annotation.objects.filter(pk=pk, song__deleted_at=None).select_related("song", "head")
+
+
 def editable(user: Visitor, pk: int | str) -> Annotation:
     """The annotation, if `may_edit` allows it. Every autosave comes here, so what the user may see is asked last."""
-    found = Annotation.objects.filter(pk=pk, song__deleted_at=None).select_related("song", "head").first()
-    member = found and memberships(user).filter(project=found.song.project_id).first()
+    found = _to_edit(pk)
+    member = found and _member(user.pk, found.song.project_id)
     if found and member and may_edit(member, found):
         return found
     annotation(user, pk)
@@ -322,21 +348,36 @@ def dismiss(session: SessionBase, campaign: int) -> None:
 
 def participants(keys: Iterable[str]) -> QuerySet[Participant]:
     """Those who joined by a link and hold one of these secrets."""
-    joined = Participant.with_previews.filter(campaign__project__deleted_at=None)
-    found = joined.exclude(campaign__source=Recruitment.TEAM).filter(key__in=keys)
-    return found.select_related("campaign__project", "member__user")
+    return _joined().filter(key__in=keys).select_related("campaign__project", "member__user")
+
+
+def _joined() -> QuerySet[Participant]:
+    found = Participant.with_previews.filter(campaign__project__deleted_at=None)
+    return found.exclude(campaign__source=Recruitment.TEAM)
+
+
+def _keys(session: SessionBase) -> list[str]:
+    return list(session.get("participations", {}).values())
 
 
 def participations(session: SessionBase) -> QuerySet[Participant]:
-    return participants(list(session.get("participations", {}).values()))
+    return participants(_keys(session))
 
 
 def participant(session: SessionBase, campaign: int) -> Participant:
     return get_object_or_404(participations(session), campaign=campaign)
 
 
+@first_row
+def _assignment(pk: Any) -> QuerySet[Assignment]:
+    related = ("participant__campaign", "participant__member__user", "entry__song__audio", "annotation__song__project")
+    joined = Exists(_joined().filter(pk=OuterRef("participant")))
+    return Assignment.objects.filter(joined, pk=pk).select_related(*related)
+
+
 def own_assignment(session: SessionBase, pk: int | str) -> Assignment:
     """A participant's own assignment: the only way in which they reach a song. They can finish a trashed one."""
-    own = Assignment.objects.filter(participant__in=participations(session))
-    related = ("participant__campaign", "participant__member__user", "entry__song__audio", "annotation__song__project")
-    return get_object_or_404(own.select_related(*related), pk=pk)
+    found = _assignment(int(pk))
+    if found is None or found.participant.key not in _keys(session):
+        raise Http404("No Assignment matches the given query.")
+    return found

@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import secrets
 from datetime import timedelta
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.contrib.auth import models as auth
 from django.db import models, transaction
 from django.utils import timezone
 
 from analysis.errors import InputError
+from annotator.compiled import first_row
 
 
 def digest(secret: str) -> str:
@@ -19,7 +20,22 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+@first_row
+def _user(pk: Any) -> models.QuerySet[User]:
+    return User.objects.filter(pk=pk)
+
+
+@first_row
+def _token(digest: Any) -> models.QuerySet[ApiToken]:
+    return ApiToken.objects.select_related("user").filter(digest=digest, user__is_active=True)
+
+
 class UserManager(auth.UserManager["User"]):
+    def get(self, *conditions: Any, **fields: Any) -> User:
+        """Django asks for a session's user by `pk` alone, in every request."""
+        by_id = self is User.objects and not conditions and list(fields) == ["pk"] and type(fields["pk"]) is int
+        return (by_id and _user(fields["pk"])) or super().get(*conditions, **fields)
+
     def get_by_natural_key(self, username: str | None) -> User:
         return self.get(username__iexact=username)
 
@@ -78,7 +94,7 @@ class ApiToken(models.Model):
 
     @classmethod
     def find(cls, secret: str) -> ApiToken | None:
-        return cls.objects.select_related("user").filter(digest=digest(secret), user__is_active=True).first()
+        return _token(digest(secret))
 
     @classmethod
     def use(cls, secret: str) -> ApiToken | None:

@@ -26,6 +26,7 @@ from annotator.annotations import listening, packing
 from annotator.annotations.errors import AudioReplaced, BreaksRules, StaleBase
 from annotator.annotations.recordings import Recordings
 from annotator.annotations.revisions import Exposure, Kind, Revision
+from annotator.compiled import first_row
 from annotator.projects import webhooks
 from annotator.projects.models import Activity, Project
 from annotator.songs.models import Song
@@ -45,6 +46,8 @@ STUDIED = Coalesce("blind", "submitted")
 #: Sent with the `revision` that its author submits though it is the submitted one already.
 resubmitted = Signal()
 EFFORT = ("active_seconds", "heard", "heard_parts", "device_seconds")
+#: What another writer may have changed before the lock is had.
+_LOCKED = ("head_id", "submitted_id", "blind_id", "independent", *EFFORT)
 
 
 class AnnotationQuerySet(models.QuerySet["Annotation"]):
@@ -122,6 +125,16 @@ def _described(reading: Reading) -> dict[str, Any]:
 def imported_name(name: str) -> str:
     """What an imported proposal or consensus is called where the project makes one of that `name` itself."""
     return f"{name}-imported"[-MAX_TEXT:]
+
+
+@first_row
+def _locked(pk: Any) -> models.QuerySet[Annotation, Any]:
+    return Annotation.objects.select_for_update(no_key=True).filter(pk=pk).values_list(*_LOCKED)
+
+
+@first_row
+def _exposure(user: Any, song: Any) -> models.QuerySet[Exposure, Any]:
+    return Exposure.objects.filter(user=user, song=song).values_list("pk")
 
 
 class Annotation(models.Model):
@@ -238,9 +251,9 @@ class Annotation(models.Model):
 
     def lock(self) -> None:
         """Wait for other writers of this annotation, then see what they wrote. Call inside a transaction."""
-        fields = ("head_id", "submitted_id", "blind_id", "independent", *EFFORT)
-        row = Annotation.objects.select_for_update(no_key=True).filter(pk=self.pk)
-        for name, value in zip(fields, row.values_list(*fields).get(), strict=True):
+        if (row := _locked(self.pk)) is None:
+            raise Annotation.DoesNotExist
+        for name, value in zip(_LOCKED, row, strict=True):
             setattr(self, name, value)
 
     def _add_effort(
@@ -272,7 +285,7 @@ class Annotation(models.Model):
     def _append_draft(self, data: dict[str, Any], *, by: User | None, **fields: Any) -> Revision:
         """As `append`, but a person's draft is packed. A consensus may lose revisions, which would break a run."""
         stored = {"packed": packing.pack(self.pk, data, self.head)} if self.kind == Kind.HUMAN else {"data": data}
-        self.head = self.revisions.create(number=self.number + 1, author=by, **stored, **fields)
+        self.head = Revision.objects.create(annotation=self, number=self.number + 1, author=by, **stored, **fields)
         self.head.data = data
         return self.head
 
@@ -327,7 +340,7 @@ class Annotation(models.Model):
 
     def _is_independent(self, structure: Structure, by: User | None) -> bool:
         """Work that returns to where it stood before its author saw anyone else's is independent again."""
-        if not Exposure.objects.filter(user=by, song=self.song_id).exists():
+        if not _exposure(by and by.pk, self.song_id):
             return True
         blind = self.revisions.filter(independent=True)
         last = blind.filter(Q(pk__in=[self.submitted_id, self.blind_id]) | Q(pk=blind.order_by("-number")[:1]))

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.utils import timezone
 
 from analysis.errors import InputError
 from analysis.structure import Structure
+from annotator.compiled import first_row
 from annotator.songs.models import Song
 
 if TYPE_CHECKING:
@@ -50,6 +51,11 @@ class AudioChange(models.Model):
         return Alignment(**self.mapping | {"passages": passages})
 
 
+@first_row
+def _audio_of(song: Any) -> models.QuerySet[Song, Any]:
+    return Song.with_deleted.filter(pk=song).values_list("audio__sha256", "audio_changes")
+
+
 class Recordings:
     """A song's `present` recording, as a SHA-256 or blank, and the `changes` that led to it."""
 
@@ -60,8 +66,9 @@ class Recordings:
     @classmethod
     def of(cls, song: int) -> Recordings:
         """What the database says now of the song with this id."""
-        rows = list(Song.with_deleted.filter(pk=song).values_list("audio__sha256", "audio_changes"))
-        present, changed = rows[0]
+        if (row := _audio_of(song)) is None:
+            raise Song.DoesNotExist
+        present, changed = row
         return cls(present or "", list(AudioChange.objects.filter(song=song)) if changed else [])
 
     def since(self, audio: str) -> Sequence[AudioChange]:

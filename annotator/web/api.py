@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import django_filters
@@ -49,8 +50,15 @@ class StructureField(serializers.Field):
         return value.to_dict() if isinstance(value, Structure) else value
 
 
-def validated(serializer: type[serializers.BaseSerializer], request: Request, *, query: bool = False) -> dict[str, Any]:
+@cache
+def _fields(serializer: type[serializers.Serializer]) -> Any:
+    """Fields keep nothing of what they check, and copying them for each request takes longer than the checking."""
+    return serializer().fields
+
+
+def validated(serializer: type[serializers.Serializer], request: Request, *, query: bool = False) -> dict[str, Any]:
     """The request's body, or its query, as checked by `serializer`."""
     bound = serializer(data=request.query_params if query else request.data)
+    bound.fields = _fields(serializer)
     bound.is_valid(raise_exception=True)
     return dict(bound.validated_data)
