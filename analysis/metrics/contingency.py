@@ -126,10 +126,10 @@ def _expected_information(a: Integers, b: Integers, total: Integers) -> NDArray:
         cells = order[start : start + _CELLS]
         terms = np.arange(counts[cells[-1]])[:, None]
         overlap = np.minimum(low[cells] + terms * step[cells], high[cells])  # [term, cell]
-        likelihood = margins[cells] - factorials[overlap] - factorials[rest[cells] + overlap]
-        likelihood -= factorials[a[cells] - overlap] + factorials[b[cells] - overlap]
-        information = overlap * (logs[overlap] - centre[cells]) * np.exp(likelihood)
-        sums[cells] = information.sum(0, where=terms < counts[cells])
+        likelihood = margins[cells] - factorials.take(overlap) - factorials.take(rest[cells] + overlap)
+        likelihood -= factorials.take(a[cells] - overlap) + factorials.take(b[cells] - overlap)
+        information = overlap * (logs.take(overlap) - centre[cells]) * np.exp(likelihood)
+        sums[cells] = (information * (terms < counts[cells])).sum(0)
     return sums * step / total
 
 

@@ -36,6 +36,8 @@ class Hierarchy:
     def __init__(self, tracks: list[Runs], layout: Iterable[int] = ()) -> None:
         self.tracks, self.layout = tracks, tuple(layout or range(1, len(tracks) + 1))
         self.frames = tracks[0].edges.item(-1)
+        #: With one segment on each track, it puts no frames in order.
+        self.flat = all([len(track.groups) == 1 for track in tracks])
 
 
 Layouts = tuple[tuple[int, ...], tuple[int, ...]]
@@ -45,11 +47,14 @@ class Rankings:
     """Pairs of a reference and an estimate. Each score is an array with an entry for each pair."""
 
     def __init__(self, pairs: Sequence[tuple[Hierarchy, Hierarchy]]) -> None:
-        alike: defaultdict[Layouts, list[int]] = defaultdict(list)
+        others = {reference: index for index, (reference, estimate) in enumerate(pairs) if not estimate.flat}
+        #: For a pair with a flat estimate, such as a baseline, another pair with the same reference.
+        self._twins = {i: others[one] for i, (one, estimate) in enumerate(pairs) if estimate.flat and one in others}
+        alike: defaultdict[tuple[Layouts, bool], list[int]] = defaultdict(list)
         for index, (reference, estimate) in enumerate(pairs):
-            alike[reference.layout, estimate.layout].append(index)
+            alike[(reference.layout, estimate.layout), index in self._twins].append(index)
         self._count = len(pairs)
-        self._groups = [(own, _Joined([pairs[index] for index in own], layouts)) for layouts, own in alike.items()]
+        self._groups = [(own, _Joined([pairs[i] for i in own], layouts)) for (layouts, _), own in alike.items()]
 
     def l_scores(self, max_kinds: float = inf) -> Retrieval:
         """Frames meet where they share a label, and those with the same labels on every track are one kind.
@@ -70,10 +75,13 @@ class Rankings:
 
     def t_scores(self, window: int | None) -> tuple[Retrieval, Retrieval]:
         """The reduced and the full scores. Frames meet where they share a segment, within `window` frames."""
-        scores = np.empty((2, 2, self._count))
+        scores = np.full((2, 2, self._count), nan)
         for indexes, joined in self._groups:
-            longest = int(joined.frames.max())
-            scores[:, :, indexes] = _t_scores(joined, longest if window is None else min(window, longest))
+            if indexes[0] not in self._twins:
+                longest = int(joined.frames.max())
+                scores[:, :, indexes] = _t_scores(joined, longest if window is None else min(window, longest))
+        # A flat estimate has no precision, and a recall of 0 wherever its reference allows any.
+        scores[1][:, list(self._twins)] = 0 * scores[1][:, list(self._twins.values())]
         return Retrieval(*scores[:, 0]), Retrieval(*scores[:, 1])
 
 
@@ -198,24 +206,33 @@ def _blocks(queries: int, cost: int) -> Iterator[slice]:
 def _t_scores(joined: _Joined, window: int) -> NDArray:
     """[precision or recall, reduced or full, pair]"""
     reference, estimate = joined.extents(window)
+    both, rows = np.concatenate((reference, estimate[:, 1:]), 1), reference.shape[1]
     total, step, lengths = joined.edges[-1], joined.step, np.diff(joined.edges)
     frames = np.arange(min(step, total), dtype=reference.dtype)
-    moves = np.array((frames, -frames))[:, None, None]
-    limits = np.zeros_like(moves) + np.array((window, window - 1), moves.dtype).reshape(2, 1, 1, 1)
+    moves = np.array((frames, -frames))[:, None]
+    limits = np.zeros_like(moves) + np.array((window, window - 1), moves.dtype).reshape(2, 1, 1)
     scores, queries = np.zeros((2, 2, 2, len(joined.frames)))
     for first, stop in pairwise(joined.edges.searchsorted([*range(0, total, step), total]).tolist()):
-        extents = np.minimum(reference[:, :, None, first:stop], estimate[:, None, :, first:stop])
-        extents = extents.repeat(lengths[first:stop], 3)
-        size = extents.shape[3]
+        extents = both[..., first:stop].repeat(lengths[first:stop], 2)
+        size = extents.shape[2]
         extents += moves[..., :size]
         np.minimum(extents, limits[..., :size], out=extents)
         np.maximum(extents, np.zeros(size, extents.dtype), out=extents)
-        alike, ordered = _ordered_pairs((extents[0] + extents[1]).view(f"u{extents.itemsize}"))
+        alike, ordered = _ordered_pairs(_frame_counts(extents.view(f"u{extents.itemsize}"), rows))
         runs = first + changes(joined.owners[first:stop]).nonzero()[0]
         starts, owners, some = joined.edges[runs] - joined.edges[first], joined.owners[runs], ordered > 0
         scores[..., owners] += np.add.reduceat(alike / (ordered + ~some), starts, 2)
         queries[..., owners] += np.add.reduceat(some, starts, 2, np.uint16)
     return ratio(scores, queries)
+
+
+def _frame_counts(extents: NDArray, rows: int) -> NDArray:
+    """The `counts` of `_ordered_pairs`, from [left or right, the reference's `rows` depths and then the estimate's]."""
+    counts = np.empty((rows, len(extents[0]) - rows + 1, extents.shape[2]), extents.dtype)
+    np.add(*extents[:, :rows], out=counts[:, 0])
+    np.add(*extents[:, rows:], out=counts[0, 1:])
+    np.add(*np.minimum(extents[:, 1:rows, None], extents[:, None, rows:]), out=counts[1:, 1:])
+    return counts
 
 
 def _ordered_pairs(counts: NDArray) -> NDArray:
