@@ -181,6 +181,8 @@ def labelled(label: str) -> Segment:
 class _Timed:
     """Most levels have nothing but times for boundaries, and most work asks for no more. So theirs are made late."""
 
+    start: float
+    end: float
     _times: list[float]
     _bare = False
 
@@ -213,6 +215,8 @@ class Level(_Timed):
         if len(self.segments) > MAX_SEGMENTS:
             raise InputError(f"level '{self.name}' has more than {MAX_SEGMENTS:,} segments")
         _set(self, "_times", times)
+        _set(self, "start", times[0])
+        _set(self, "end", times[-1])
 
     @classmethod
     def at(cls, name: str, times: Iterable[float], segments: Iterable[Segment]) -> Level:
@@ -250,14 +254,6 @@ class Level(_Timed):
     def labels(self) -> list[str | None]:
         """Each segment's label, or None for a gap."""
         return [None if segment.gap else segment.label for segment in self.segments]
-
-    @property
-    def start(self) -> float:
-        return self._times[0]
-
-    @property
-    def end(self) -> float:
-        return self._times[-1]
 
     def spans(self) -> Iterator[tuple[float, float, Segment]]:
         """(start, end, segment) for each segment that is not a gap."""
@@ -361,9 +357,10 @@ class Structure:
     marks: tuple[MarkLevel, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self.levels) + len(self.marks) > MAX_LEVELS:
+        every = (*self.levels, *self.marks)
+        if len(every) > MAX_LEVELS:
             raise InputError(f"there are more than {MAX_LEVELS} levels")
-        if len(set(self.all_names)) < len(self.levels) + len(self.marks):
+        if len(every) > 1 and len({level.name for level in every}) < len(every):
             raise InputError("two levels have the same name")
 
     @property
@@ -477,6 +474,7 @@ def _check_confidence(confidence: float | None) -> None:
         raise InputError(f"the confidence {confidence} is not between 0 and 1")
 
 
+@lru_cache(maxsize=256)
 def _check_name(name: str) -> None:
     check_text(name, "level name", MAX_NAME)
     if not name.strip():

@@ -41,29 +41,23 @@ class Remarks:
     notes: list[Remark] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class FileEntry:
     """One file. `path` has forward slashes; it is shown to the user and tells the song, but is never opened."""
 
     path: str
     size: int
     open: Callable[[], IO[bytes]]
+    folder: str = field(init=False)
+    name: str = field(init=False)
+    stem: str = field(init=False)
+    #: In lower case.
+    suffix: str = field(init=False)
 
-    @property
-    def folder(self) -> str:
-        return self.path.rpartition("/")[0]
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
-
-    @property
-    def stem(self) -> str:
-        return self.name.rpartition(".")[0] or self.name
-
-    @property
-    def suffix(self) -> str:
-        return self.name[len(self.stem) :].lower()
+    def __post_init__(self) -> None:
+        self.folder, _, self.name = self.path.rpartition("/")
+        self.stem = self.name.rpartition(".")[0] or self.name
+        self.suffix = self.name[len(self.stem) :].lower()
 
     @contextmanager
     def opened(self) -> Iterator[BinaryIO]:

@@ -13,7 +13,7 @@ import orjson
 from analysis.bars import Bars
 from analysis.errors import InputError
 from analysis.formats import beats
-from analysis.formats.levels import Span, assemble, depth_name, in_order, known_level, mark_level
+from analysis.formats.levels import Span, assemble, depth_name, faultless, in_order, known_level, mark_level
 from analysis.formats.source import NotStructureError, SourceFile, mapping, number, objects, plain, words
 from analysis.memory import memoised
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
@@ -66,12 +66,15 @@ def read(source: SourceFile) -> list[SongReadings]:
     if "annotations" not in document and document.keys() & _OLD_KEYS:
         raise InputError("this JAMS file has the layout from before version 0.2; convert it to the current one")
     annotations = objects(document.get("annotations"), "'annotations'")
-    segments = [annotation for annotation in annotations if _is_structure(annotation)]
+    segments: list[dict[str, Any]] = []
+    others: list[dict[str, Any]] = []
+    for annotation in annotations:
+        (segments if _is_structure(annotation) else others).append(annotation)
     if not segments:
         raise NotStructureError("there is no segment annotation, so this is not a structure annotation")
     about, ours = mapping(document.get("file_metadata")), _ours(document)
     duration = None if about.get("duration") is None or ours.get("duration") == "unknown" else about["duration"]
-    metadata = _metadata(document, [annotation for annotation in annotations if not _is_structure(annotation)])
+    metadata = _metadata(document, others)
     readings = tuple(map(_reading, _drafts(segments, source.notes)))
     seconds = None if duration is None else number(duration, "the file's duration")
     title, artist = words(about.get("title")), words(about.get("artist"))
@@ -123,7 +126,8 @@ def _is_structure(annotation: dict[str, Any]) -> bool:
 
 
 def _ours(holder: dict[str, Any]) -> dict[str, Any]:
-    return mapping(mapping(holder.get("sandbox")).get(OURS))
+    sandbox = holder.get("sandbox")
+    return ours if isinstance(sandbox, dict) and isinstance(ours := sandbox.get(OURS), dict) else {}
 
 
 def _foreign(holder: dict[str, Any]) -> dict[str, Any]:
@@ -159,16 +163,15 @@ def _name(annotation: dict[str, Any]) -> str:
 
 def _drafts(annotations: list[dict[str, Any]], notes: list[str]) -> list[_Draft]:
     """Join annotations by annotator. Explicit levels go first, so that a second copy of them is recognised."""
-    drafts: dict[tuple[str, str], list[_Draft]] = defaultdict(list)
-    for annotation in annotations:
-        drafts[_key(annotation)] = []
+    keys = list(map(_key, annotations))
+    drafts: dict[tuple[str, str], list[_Draft]] = {key: [] for key in keys}
     numbered = list(enumerate(annotations, 1))
     if not any(map(_ours, annotations)):
         numbered.sort(key=lambda item: (_namespace(item[1]) not in _NAMESPACES, _namespace(item[1]) != MULTI))
     for index, annotation in numbered:
         said: list[str] = []
         try:
-            own = drafts[_key(annotation)]
+            own = drafts[keys[index - 1]]
             if "marks" in _ours(annotation):
                 own[:] = own or [_Draft(annotation)]
                 own[-1].marks.append(_marks(annotation, said))
@@ -308,10 +311,10 @@ def _detailed(spans: list[Span], details: Any, notes: list[str]) -> list[Span]:
     for detail in objects(details, "'details'"):
         starts = detail["starts"] if isinstance(detail.get("starts"), list) else []
         detailed = Segment.from_dict({key: value for key, value in detail.items() if key != "starts"})
-        by_start.update(dict.fromkeys((s for s in starts if type(s) in (int, float)), detailed))
+        by_start.update({start: detailed for start in starts if type(start) in (int, float)})
     for index, (start, end, segment, place, confidence) in enumerate(spans):
-        if (full := by_start.get(start)) and segment.label in (full.label, words(full.label)):
-            spans[index] = Span(start, end, by_start.pop(start), place, confidence)
+        if (full := by_start.get(start)) and (segment.label == full.label or segment.label == words(full.label)):
+            spans[index] = _span((start, end, by_start.pop(start), place, confidence))
     if by_start:
         notes.append("segments were edited elsewhere, so their alternatives and notes in the sandbox were left out")
     return spans
@@ -319,6 +322,8 @@ def _detailed(spans: list[Span], details: Any, notes: list[str]) -> list[Span]:
 
 def _plain_levels(name: str, spans: list[Span], reserved: list[str], notes: list[str]) -> tuple[Level, ...]:
     """Some corpora store boundaries alone, as observations with no duration."""
+    if level := faultless(name, spans):
+        return (level,)
     if len(spans) > 1 and all(span.start == span.end for span in spans):
         spans = sorted(spans, key=lambda span: span.start)
         spans = [span._replace(end=after.start) for span, after in zip(spans, [*spans[1:], spans[-1]], strict=True)]

@@ -96,7 +96,7 @@ def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> R
             continue
         if len(track) > 2 * MAX_SEGMENTS:
             raise InputError(f"level '{name}' has more than {MAX_SEGMENTS:,} segments")
-        if level := _faultless(name, track):
+        if level := faultless(name, track):
             levels.append(level)
             continue
         said: list[str] = []
@@ -113,16 +113,16 @@ def assemble(tracks: Mapping[str, Sequence[Span | Mark]], notes: list[str]) -> R
     return Reading(Structure(tuple(levels)), provenance={UNENDED: unended} if unended else {})
 
 
-def _faultless(name: str, track: Sequence[Span | Mark]) -> Level | None:
+def faultless(name: str, track: Sequence[Span | Mark]) -> Level | None:
     """The level of spans that need no repair, as most do not: each has some length, and ends where the next starts."""
     if set(map(type, track)) != {Span}:
         return None
     starts, ends, segments, _, confidences = zip(*track, strict=True)
     if starts[1:] != ends[:-1] or not (starts[0] >= 0 and ends[-1] <= MAX_SECONDS):
         return None
-    if not all(map((2 * SNAP).__lt__, map(sub, ends, starts))):
+    if min(map(sub, ends, starts)) <= 2 * SNAP:
         return None
-    if set(confidences) == {None}:
+    if confidences.count(None) == len(confidences):
         return Level.at(name, (*starts, ends[-1]), segments)
     return Level(name, (*map(Boundary, starts, confidences), Boundary(ends[-1])), segments)
 

@@ -154,7 +154,7 @@ def objects(value: Any, what: str) -> list[dict[str, Any]]:
 def words(value: Any) -> str:
     """A JSON scalar as trimmed text; anything else is empty."""
     if isinstance(value, str):
-        return composed(storable(value)).strip()
+        return (value if value.isascii() and value.isprintable() else composed(storable(value))).strip()
     return str(value) if isinstance(value, int | float) else ""
 
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from math import inf
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.memory import Memo
 from analysis.metrics import form, ranking
 from analysis.metrics.boundaries import Times
 from analysis.metrics.labels import groups, normalise, normalised
@@ -25,6 +27,8 @@ from analysis.structure import GAP, Level, Segment
 EDGE = 3.0
 #: A boundary within this many seconds of the music's start or end is that start or end, and earns nothing.
 MARGIN = 2.0
+
+_IS_GAP = attrgetter("gap")
 
 
 def margin(seconds: Values) -> Values:
@@ -61,10 +65,13 @@ class Aligned:
 
     def values(self, attribute: Attribute) -> list[frozenset[str]]:
         """Each segment's values of `attribute`, normalised."""
-        return [
-            frozenset(map(normalise, attribute.values(segment.attributes)) if segment.attributes else ())
-            for segment in self.segments
-        ]
+        known = _values(attribute)
+        return [known[segment.attributes] for segment in self.segments]
+
+
+@lru_cache(maxsize=64)
+def _values(attribute: Attribute) -> Memo[tuple[tuple[str, str], ...], frozenset[str]]:
+    return Memo(lambda attributes: frozenset(map(normalise, attribute.values(attributes))))
 
 
 class Levels:
@@ -130,6 +137,6 @@ class Levels:
 
 
 def _interval_times(level: Level) -> list[float]:
-    if None in level.labels:
+    if True in map(_IS_GAP, level.segments):
         return [time for start, end, _ in level.spans() for time in (start, end)]
     return level.times

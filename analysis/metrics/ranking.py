@@ -37,7 +37,7 @@ class Hierarchy:
         self.tracks, self.layout = tracks, tuple(layout or range(1, len(tracks) + 1))
         self.frames = tracks[0].edges.item(-1)
         #: With one segment on each track, it puts no frames in order.
-        self.flat = all([len(track.groups) == 1 for track in tracks])
+        self.flat = sum([len(track.groups) for track in tracks]) == len(tracks)
 
 
 Layouts = tuple[tuple[int, ...], tuple[int, ...]]

@@ -104,6 +104,7 @@ def random_reading(random, depth):
 def test_a_pair_scores_the_same_whatever_is_scored_with_it(window):
     random, protocol = np.random.default_rng(window), Protocol(scheme=DEFAULT_SCHEME, window=window, tolerances=(30,))
     readings = [random_reading(random, depth) for depth in (3, 1, 3, 2, 3)]
+    readings += [Structure((Level.of("sections", [0, 1800], [label]),)) for label in ("A", None)]
     pairs = [(first, second) for first in readings for second in readings]
     columns = all_columns(("sections", "phrases", "functions"), protocol)
     together = Comparer(protocol).table(pairs, columns, None)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from operator import attrgetter
 
 from analysis.metrics.labels import normalised
 from analysis.structure import GAP, Level, Segment
@@ -14,6 +15,11 @@ from analysis.structure import GAP, Level, Segment
 WHOLE = 0.65
 
 _NORMAL = normalised(False)
+_LABEL = attrgetter("label")
+_ALTERNATIVES = attrgetter("alternatives")
+
+#: One person's segments in a stretch, each with the share of it that it covers.
+Parts = Sequence[tuple[Segment, float]]
 
 
 class Ballot:
@@ -26,7 +32,7 @@ class Ballot:
 
     __slots__ = ("choice", "name", "parts", "shares", "whole")
 
-    def __init__(self, parts: Sequence[tuple[Segment, float]]) -> None:
+    def __init__(self, parts: Parts) -> None:
         shares: dict[str, float] = {}
         choice, chosen, most = GAP, "", 0.0
         for segment, share in parts:
@@ -47,17 +53,13 @@ class Ballot:
 
 def ballots(level: Level, times: Sequence[float]) -> list[Ballot]:
     """One person's ballot for each stretch between `times`."""
-    return list(map(Ballot, _parts(level, times)))
+    return list(map(Ballot, parts_of(level, times)))
 
 
-def label_shares(level: Level, times: Sequence[float]) -> list[dict[str, float]]:
-    """Only the `shares` of their `ballots`."""
-    return list(map(_by_label, _parts(level, times)))
-
-
-def _parts(level: Level, times: Sequence[float]) -> list[list[tuple[Segment, float]]]:
+def parts_of(level: Level, times: Sequence[float]) -> list[Parts]:
     """For each stretch between `times`, the segments in it and the share that each covers."""
-    own, segments, found = level.times, level.segments, []
+    own, segments = level.times, level.segments
+    found: list[Parts] = []
     index, count = max(bisect_right(own, times[0]) - 1, 0), len(segments)
     for start, end in pairwise(times):
         parts: list[tuple[Segment, float]] = []
@@ -74,7 +76,7 @@ def _parts(level: Level, times: Sequence[float]) -> list[list[tuple[Segment, flo
     return found
 
 
-def _pooled(parts: Sequence[tuple[Segment, float]]) -> list[tuple[Segment, float]]:
+def _pooled(parts: Parts) -> list[tuple[Segment, float]]:
     """Equal segments as one part."""
     pooled: dict[Segment, float] = {}
     for segment, share in parts:
@@ -82,7 +84,7 @@ def _pooled(parts: Sequence[tuple[Segment, float]]) -> list[tuple[Segment, float
     return list(pooled.items())
 
 
-def _by_label(parts: Sequence[tuple[Segment, float]]) -> dict[str, float]:
+def _by_label(parts: Parts) -> dict[str, float]:
     shares: dict[str, float] = {}
     for segment, share in parts:
         if segment.label:
@@ -109,6 +111,9 @@ def gaps(votes: Sequence[Sequence[Ballot]]) -> list[bool]:
 def spellings(votes: Sequence[Sequence[Ballot]]) -> dict[str, str]:
     """The commonest spelling of each label."""
     segments = [segment for person in votes for ballot in person for segment, _ in ballot.parts]
-    labels = [segment.label for segment in segments] + [label for segment in segments for label in segment.alternatives]
+    labels = [*map(_LABEL, segments), *chain.from_iterable(map(_ALTERNATIVES, segments))]
+    distinct = set(map(str.strip, set(labels)))
+    if len(found := {_NORMAL[label]: label for label in distinct}) == len(distinct):
+        return found
     counts = Counter(map(str.strip, labels))
     return {_NORMAL[label]: label for _, label in sorted(zip(counts.values(), counts, strict=True))}

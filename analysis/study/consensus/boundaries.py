@@ -5,11 +5,11 @@ from __future__ import annotations
 import heapq
 from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from math import exp, inf
 from operator import itemgetter
 from statistics import median, median_high, median_low, pstdev
-from typing import NamedTuple
 
 from analysis.memory import memoised
 from analysis.structure import Boundary, Level, denoised
@@ -27,7 +27,8 @@ CONTENDER_ROOM, MINORITY_ROOM = 4.5, 9.0
 _PERSON = itemgetter(1)
 
 
-class Candidate(NamedTuple):
+@dataclass(slots=True)
+class Candidate:
     """A place that some people marked. `marks` maps each of them to their time.
 
     `share` is theirs among those who annotated that stretch.
@@ -41,7 +42,9 @@ class Candidate(NamedTuple):
         times = [*self.marks.values()]
         # `pstdev` works in fractions, which is slow, and for two times its result is half their distance.
         spread = pstdev(times) if len(times) > 2 else abs(times[-1] - times[0]) / 2 if times else None
-        return Boundary(self.time, _rounded_share(self.share), "consensus", spread=spread and round(spread, 3))
+        return Boundary(
+            self.time, _rounded_share(self.share), "consensus", False, spread and round(spread * 1000) / 1000
+        )
 
 
 @memoised
@@ -58,8 +61,12 @@ def tally(levels: Sequence[Level], start: float, end: float, window: float = WIN
     """Gather the marks between `start` and `end` into candidates, the best supported first."""
     groups = gather([_marks(level, start, end, window) for level in levels], window)
     spans, weights = [(level.start, level.end) for level in levels], [1 / len(level.segments) for level in levels]
-    found = [_candidate(denoised(median(marks.values())), marks, spans) for marks in groups]
+    found = [_candidate(_middle([*marks.values()]), marks, spans) for marks in groups]
     return sorted(found, key=lambda one: (-one.share, -sum(map(weights.__getitem__, one.marks)), one.time))
+
+
+def _middle(times: Sequence[float]) -> float:
+    return denoised(median(times) if len(times) > 2 else (times[0] + times[-1]) / 2)
 
 
 def gather(times: Sequence[Sequence[float]], window: float) -> list[dict[int, float]]:

@@ -3,91 +3,122 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain
 
 import numpy as np
+from numpy.typing import NDArray
+
+from analysis.metrics.labels import normalised
+from analysis.study.consensus.ballots import Parts
 
 #: How much the votes of the next finer level count: sections made of the same phrases are more likely one kind.
 HINT = 0.25
+#: Shares of the votes are rounded to so many decimals, so that the order of a sum decides no tie.
+_DECIMALS = 5
 
-#: What one person called each stretch: the share of it under each label.
-Shares = Sequence[Mapping[str, float]]
-
-
-def agreement(people: Sequence[Shares]) -> np.ndarray:
-    """For each pair of stretches, the share of those who labelled both that labelled them alike."""
-    return _agreement(list(map(_table, people)), [1.0] * len(people))
+#: Two nodes of a linkage, and the distance between them.
+Merge = tuple[int, int, float]
 
 
-def _agreement(tables: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
-    size = len(tables[0])
-    alike, voters = np.zeros((2, size, size), np.float32)
-    for table, weight in zip(tables, weights, strict=True):
-        labelled = table.sum(axis=1)
-        alike += weight * table @ table.T
-        voters += (weight * labelled)[:, None] * labelled
-    return alike / np.maximum(voters, 1e-9)
+class Votes:
+    """What people called each stretch. A row of `table` is one label of one person: the share of each stretch under it.
+
+    `owners` is [person, row]: 1 for each person's own rows.
+    """
+
+    def __init__(self, people: Sequence[Sequence[Parts]], *, merge_primes: bool = False) -> None:
+        """`people` is indexed [person][stretch]."""
+        spelled, size = normalised(merge_primes), len(people[0])
+        places, shares, counts = [], [], []
+        for stretches in people:
+            first = sum(counts)
+            rows: dict[str, int] = {}
+            for column, parts in enumerate(stretches):
+                for segment, share in parts:
+                    if segment.label:
+                        places.append(rows.setdefault(spelled[segment.label], first + len(rows)) * size + column)
+                        shares.append(share)
+            counts.append(len(rows))
+        self.table = np.bincount(np.array(places, int), shares, sum(counts) * size).astype(np.float32).reshape(-1, size)
+        self.owners = _identity(len(people)).repeat(counts, 1)
+
+    def agreement(self, weights: NDArray | None = None) -> NDArray:
+        """For each pair of stretches, the share of those who labelled both that labelled them alike."""
+        alike, labelled = self.table, self.owners @ self.table
+        if weights is not None:
+            roots = np.sqrt(weights)[:, None]
+            alike, labelled = alike * (self.owners.T @ roots), labelled * roots
+        return alike.T @ alike / np.maximum(labelled.T @ labelled, 1e-9)
+
+    def clusters(self, lengths: NDArray, finer: Votes | None) -> list[int]:
+        """A group number for each stretch. Someone who calls much alike says less by it, and has the lighter vote."""
+        lengths = lengths / lengths.sum()
+        lumped = self.owners @ np.square(self.table @ lengths)
+        votes = self.agreement((1 / (lumped + (lumped.sum() / len(lumped) + 1e-9))).astype(np.float32))
+        if finer:
+            votes += HINT * (finer.agreement() - votes)
+        return _best_cut(votes, lengths)
+
+    def between(self, groups: Sequence[Sequence[int]]) -> NDArray:
+        """For each pair of `groups` of stretches, the mean `agreement` between their members."""
+        sizes = np.array(list(map(len, groups)))
+        return (_block_sums(self.agreement(), groups) / (sizes[:, None] * sizes)).round(_DECIMALS)
 
 
-def clusters(people: Sequence[Shares], lengths: np.ndarray, finer: Sequence[Shares] = ()) -> list[int]:
-    """A group number for each stretch. Someone who calls much alike says less by it, and has the lighter vote."""
-    lengths, tables = lengths / lengths.sum(), list(map(_table, people))
-    lumped = [float(np.square(lengths @ table).sum()) for table in tables]
-    usual = sum(lumped) / len(lumped)
-    votes = _agreement(tables, [1 / (own + usual + 1e-9) for own in lumped])
-    if finer:
-        votes += HINT * (agreement(finer) - votes)
-    return _best_cut(votes, lengths)
+def _block_sums(matrix: NDArray, groups: Sequence[Sequence[int]]) -> NDArray:
+    """For each pair of `groups`, the sum of `matrix` over the rows of one and the columns of the other."""
+    order, starts = np.array(list(chain.from_iterable(groups))), np.array([0, *accumulate(map(len, groups[:-1]))])
+    return np.add.reduceat(np.add.reduceat(matrix.take(order, 0), starts).take(order, 1), starts, 1)
 
 
-def _best_cut(votes: np.ndarray, lengths: np.ndarray) -> list[int]:
+@lru_cache(maxsize=8)
+def _identity(size: int) -> NDArray:
+    return np.eye(size, dtype=np.float32)
+
+
+def _best_cut(votes: NDArray, lengths: NDArray) -> list[int]:
     """Average linkage, stopped where the groups are closest to the votes in pairwise F.
 
     Groups with a majority are always joined, and the finer level alone never joins any.
     """
     from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
 
     if len(votes) == 1:
         return [0]
-    tree = linkage(squareform((1 - votes).clip(0, 1), checks=False), "average").tolist()
+    order = np.arange(len(votes))
+    distances = np.maximum(1 - votes[order[:, None] < order].astype(float).round(_DECIMALS), 0)
+    tree = linkage(distances, "average").tolist()
     merges = [(int(left), int(right), distance) for left, right, distance, _ in tree if distance < 1 - HINT - 1e-3]
     sure = sum([distance < 0.5 for _, _, distance in merges])
     members = _joined(len(votes), merges[:sure])
-    groups = _numbers(members)
-    if sure == len(merges):
-        return groups
-    same = np.equal.outer(groups, groups)
-    hits, pairs = lengths @ (votes * same) @ lengths, lengths @ votes @ lengths + lengths @ same @ lengths
-    best, height = hits / pairs, -1.0
-    for node, (left, right, distance) in enumerate(merges[sure:], len(votes) + sure):
-        ours, theirs = members.pop(left), members.pop(right)
-        members[node] = ours + theirs
-        our_lengths, their_lengths = lengths.take(ours), lengths.take(theirs)
-        hits += 2 * our_lengths @ votes.take(ours, 0).take(theirs, 1) @ their_lengths
-        pairs += 2 * our_lengths.sum() * their_lengths.sum()
+    if sure < len(merges) and (height := _best_height(members, merges[sure:], len(votes) + sure, votes, lengths)):
+        members = _joined(len(votes), [one for one in merges if one[2] <= height])
+    nodes = {index: node for node, own in members.items() for index in own}
+    return [nodes[index] for index in range(len(votes))]
+
+
+def _best_height(
+    members: Mapping[int, list[int]], merges: Sequence[Merge], first: int, votes: NDArray, lengths: NDArray
+) -> float | None:
+    """The distance up to which further `merges`, whose nodes count from `first`, raise pairwise F most, if any do."""
+    sums, shares = _block_sums(votes * lengths * lengths[:, None], list(members.values())), lengths.tolist()
+    nodes = {node: ([row], sum([shares[one] for one in own])) for row, (node, own) in enumerate(members.items())}
+    hits, pairs = float(sums.trace()), float(sums.sum()) + sum([share**2 for _, share in nodes.values()])
+    best, height = hits / pairs, None
+    for node, (left, right, distance) in enumerate(merges, first):
+        (ours, our_share), (theirs, their_share) = nodes.pop(left), nodes.pop(right)
+        nodes[node] = ours + theirs, our_share + their_share
+        hits += 2 * sum([sums.item(row, column) for row in ours for column in theirs])
+        pairs += 2 * our_share * their_share
         if hits / pairs > best:
             best, height = hits / pairs, distance
-    return groups if height < 0 else _numbers(_joined(len(votes), [one for one in merges if one[2] <= height]))
+    return height
 
 
-def _joined(size: int, merges: Sequence[tuple[int, int, float]]) -> dict[int, list[int]]:
+def _joined(size: int, merges: Sequence[Merge]) -> dict[int, list[int]]:
     """The stretches in each node that is left after the first `merges` of a linkage."""
     members = {index: [index] for index in range(size)}
     for node, (left, right, _) in enumerate(merges, size):
         members[node] = members.pop(left) + members.pop(right)
     return members
-
-
-def _numbers(members: Mapping[int, Sequence[int]]) -> list[int]:
-    """Each stretch's node."""
-    nodes = {index: node for node, own in members.items() for index in own}
-    return [nodes[index] for index in range(len(nodes))]
-
-
-def _table(shares: Shares) -> np.ndarray:
-    """Stretches by labels."""
-    columns = {label: index for index, label in enumerate(sorted(set().union(*shares)))}
-    table = np.zeros((len(shares), len(columns)), np.float32)
-    places = [row * len(columns) + columns[label] for row, one in enumerate(shares) for label in one]
-    table.put(places, [share for one in shares for share in one.values()])
-    return table

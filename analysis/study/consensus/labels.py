@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, count
 from operator import sub
 
@@ -18,9 +18,9 @@ from analysis.errors import InputError
 from analysis.metrics import normalise
 from analysis.scheme import LETTER, LevelScheme
 from analysis.structure import GAP, Level, Segment, labelled, letter
-from analysis.study.consensus.ballots import Ballot, ballots, gaps, label_shares, spellings
+from analysis.study.consensus.ballots import Ballot, Parts, gaps, parts_of, spellings
 from analysis.study.consensus.boundaries import MINORITY
-from analysis.study.consensus.groups import Shares, agreement, clusters
+from analysis.study.consensus.groups import Votes
 
 MAX_SEGMENTS = 5_000
 MAX_ALTERNATIVES = 3
@@ -48,6 +48,7 @@ def _most_voted(stretch: Sequence[Ballot]) -> str:
 
 
 def by_grouping(
+    votes: Sequence[Sequence[Ballot]],
     levels: Sequence[Level],
     times: Sequence[float],
     finer: Sequence[Level],
@@ -55,15 +56,15 @@ def by_grouping(
     *,
     fine: bool,
 ) -> list[Segment]:
-    """Letters from the votes on "the same or not".
+    """Letters from the `votes` of `levels` on "the same or not".
 
     A label that everyone gave a stretch stays. A group keeps its word if most people used one, or a vocabulary's label.
     """
     if len(times) - 1 > MAX_SEGMENTS:
         raise InputError(f"a consensus can have at most {MAX_SEGMENTS:,} segments on a level")
-    votes, hints = [ballots(level, times) for level in levels], [label_shares(level, times) for level in finer]
+    hints = Votes([parts_of(level, times) for level in finer]) if finer else None
     lengths = list(map(sub, times[1:], times))
-    groups = clusters(_all_shares(votes), np.array(lengths), hints)
+    groups = Votes(_all_parts(votes)).clusters(np.array(lengths), hints)
     spelling = spellings(votes)
     borrowed = levels[0].name != meaning.name
     shared = ["" if borrowed else spelling.get(_shared(stretch), "") for stretch in zip(*votes, strict=True)]
@@ -98,7 +99,10 @@ def _strongest(
 
 
 def _segment(gap: bool, label: str, alternatives: Sequence[str]) -> Segment:
-    return GAP if gap else Segment(label, tuple(alternatives)) if alternatives else labelled(label)
+    return GAP if gap else _with_alternatives(label, tuple(alternatives)) if alternatives else labelled(label)
+
+
+_with_alternatives = lru_cache(maxsize=4096)(Segment)
 
 
 def _minority(opinions: Sequence[Sequence[str]], winner: str) -> dict[str, int]:
@@ -109,16 +113,8 @@ def _minority(opinions: Sequence[Sequence[str]], winner: str) -> dict[str, int]:
     return {name: -votes for votes, name in ranked[:MAX_ALTERNATIVES] if -votes / len(opinions) >= MINORITY}
 
 
-def _all_shares(votes: Sequence[Sequence[Ballot]]) -> list[Shares]:
-    return [[ballot.shares for ballot in person] for person in votes]
-
-
-def _without_primes(ballot: Ballot) -> dict[str, float]:
-    shares: dict[str, float] = defaultdict(float)
-    for segment, share in ballot.parts:
-        if segment.label:
-            shares[normalise(segment.label, merge_primes=True)] += share
-    return shares
+def _all_parts(votes: Sequence[Sequence[Ballot]]) -> list[list[Parts]]:
+    return [[ballot.parts for ballot in person] for person in votes]
 
 
 def _letters(meaning: LevelScheme, levels: Sequence[Level]) -> Iterator[str]:
@@ -142,11 +138,11 @@ def _names(
     members: dict[int, list[int]] = defaultdict(list)
     for index, group in enumerate(groups):
         members[group].append(index)
-    related = cache(lambda: agreement([list(map(_without_primes, person)) for person in votes]))
+    related = cache(lambda: Votes(_all_parts(votes), merge_primes=True).between(list(members.values())))
     kept = set(map(normalise, shared))
     fresh = (name for name in letters if normalise(name) not in kept)
     names = {group: label for group, label in zip(groups[::-1], shared[::-1], strict=True) if label}
-    for group, own in members.items():
+    for place, (group, own) in enumerate(members.items()):
         if group in names:
             continue
         said = [person[index].name for person in votes for index in own if person[index].choice.label]
@@ -156,12 +152,12 @@ def _names(
         elif 2 * len(words) > len(said):
             names[group] = _unused(spelling[Counter(words).most_common(1)[0][0]], [*names.values(), *shared])
         else:
-            alike = related()[own].mean(axis=0)
-            kinship = {other: np.add.reduce(alike.take(members[other])) / len(members[other]) for other in names}
-            kin = max(kinship, key=kinship.__getitem__, default=None)
+            kinship = dict(zip(members, related()[place].tolist(), strict=True))
+            kin = max(names, key=kinship.__getitem__, default=None)
             variant = kin is not None and kinship[kin] > 0.5
-            taken = [*names.values(), *shared]
-            names[group] = _unused(names[kin], taken) if kin is not None and variant else next(fresh)
+            names[group] = (
+                _unused(names[kin], [*names.values(), *shared]) if kin is not None and variant else next(fresh)
+            )
     return names
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from math import inf
 from operator import itemgetter
 
@@ -64,17 +64,12 @@ def merge(
         names.insert(names.index(top) + 1, child.name)
     for level in (scheme[name] for name in names if name not in merged):
         merged[level.name] = _on(level, voters(people, level.name), merged.get(level.parent or ""), window)
-    levels = (with_details(merged[name], voters(people, name), scheme[name], window) for name in names)
-    return Structure(tuple(levels), tuple(_marks(people, scheme, names)))
+    return Structure(tuple([merged[name] for name in names]), tuple(_marks(people, scheme, names)))
 
 
 def _in_order(people: Sequence[Structure]) -> list[Structure]:
-    """By their content, so that the order given decides no tie. The first boundaries nearly always settle it."""
-
-    def opening(one: Structure) -> tuple[str, ...]:
-        return tuple(repr(part) for level in one.levels[:1] for part in (level.name, *level.boundaries[:3]))
-
-    ordered = sorted([(opening(one), one) for one in people], key=itemgetter(0))
+    """By their content, so that the order given decides no tie. The boundaries nearly always settle it."""
+    ordered = sorted([([level.times for level in one.levels], one) for one in people], key=itemgetter(0))
     runs = ([one for _, one in alike] for _, alike in groupby(ordered, itemgetter(0)))
     return [one for alike in runs for one in (sorted(alike, key=repr) if len(alike) > 1 else alike)]
 
@@ -130,7 +125,7 @@ def _level(
     times = sorted(settled + [one.time for one in kept])
     kept += [boundaries.at(one.time, levels, window) for one in _apart(lost, times, window)]
     cuts = _cuts(settled[0], [*inherited, *kept], settled[-1])
-    level = _labelled(meaning, cuts, levels, finer, fine=bool(above))
+    level = _labelled(meaning, cuts, levels, window, finer, fine=bool(above))
     taken = set(times)
     left = [one for one in candidates if one.share >= MINORITY and one.time not in taken]
     return level, _apart(left, level.times, window)
@@ -141,14 +136,14 @@ def _inherit(
 ) -> tuple[list[Candidate], list[Candidate]]:
     """Give each boundary of the level above the nearest candidate's votes. Returns those, and the other candidates."""
     remaining, inherited = {one.time: one for one in candidates}, []
-    places = sorted((time, rank) for rank, time in enumerate(remaining))
+    ranks, places = dict(zip(remaining, count())), [-inf, *sorted(remaining), inf]
     for time in times:
-        after = bisect_left(places, (time, 0))
-        around = [(abs(place - time), rank, place) for place, rank in places[max(after - 1, 0) : after + 1]]
-        away, rank, place = min(around, default=(inf, 0, 0.0))
-        if away <= window:
-            del places[bisect_left(places, (place, rank))]
-            inherited.append(Candidate(time, *remaining.pop(place)[1:]))
+        index = bisect_left(places, time)
+        before, after = places[index - 1], places[index]
+        index -= (time - before, ranks.get(before, 0)) < (after - time, ranks.get(after, 0))
+        if abs(places[index] - time) <= window:
+            nearest = remaining.pop(places.pop(index))
+            inherited.append(Candidate(time, nearest.marks, nearest.share))
         else:
             inherited.append(Candidate(time, {}, 0.0))
     return inherited, list(remaining.values())
@@ -170,22 +165,26 @@ def _on(meaning: LevelScheme, levels: Sequence[Level], parent: Level | None, win
     if parent:
         shared, kept = _inherit([time for time in parent.times[1:-1] if start < time < end], kept, window)
         kept += [one for one in shared if one.marks]
-    return _labelled(meaning, _cuts(start, kept, end), levels)
+    return _labelled(meaning, _cuts(start, kept, end), levels, window)
 
 
 def _labelled(
     meaning: LevelScheme,
     cuts: tuple[Boundary, ...],
     levels: Sequence[Level],
+    window: float,
     finer: Sequence[Level] = (),
     *,
     fine: bool = False,
 ) -> Level:
     times = [cut.time for cut in cuts]
+    votes = [ballots(level, times) for level in levels]
     if meaning.kind == NAMES:
-        segments = labels.by_name([ballots(level, times) for level in levels])
+        segments = labels.by_name(votes)
     else:
-        segments = labels.by_grouping(levels, times, finer, meaning, fine=fine)
+        segments = labels.by_grouping(votes, levels, times, finer, meaning, fine=fine)
+    if levels[0].name == meaning.name:  # A level that is made of a coarser one's votes takes none of its details.
+        segments = with_details(segments, times, votes, levels, meaning, window)
     return Level(meaning.name, cuts, tuple(segments))
 
 

@@ -35,7 +35,7 @@ class Command(FilesCommand):
         failures = list(corpus.failures)
         notes: list[Remark] = []
         songs = self._merged(corpus.songs, options["method"], scheme_from(options, corpus.songs), notes, failures)
-        written = list(write_all(songs, options["format"]))
+        written = list(write_all(list(songs), options["format"]))
         self.protect(corpus, written, options["out"])
         self.remark("note", notes, options)
         self.save(written, options)
