@@ -60,6 +60,11 @@ def is_headline(metric: str) -> bool:
     return metric in HEADLINE or metric.startswith(ATTRIBUTE)
 
 
+def in_summary(metric: str) -> bool:
+    """Whether the tables that do not list every measure have this one."""
+    return is_headline(metric) or metric.startswith(("boundary_f", "t_", "label", "class", "mark"))
+
+
 def leading(scores: Mapping[str, Any], level: str) -> Column:
     """The measure by which `level` is shown first, and algorithms are ranked on it."""
     return Column(level, "mark_f" if "mark_f" in scores["levels"][level] else "boundary_f_3")

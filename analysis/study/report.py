@@ -49,6 +49,7 @@ def study(
     jobs: int = 1,
     split: str = "",
     check: int = 0,
+    brief: bool = False,
     sheet: IO[bytes] | None = None,
     progress: Callable[[Sequence[SongReadings]], Iterable[SongReadings]] = iter,
 ) -> Report:
@@ -58,7 +59,7 @@ def study(
     `include_exposed`; its last independent revision counts instead, if the song has it.
     `failed` lists, by song name, the algorithms that gave no usable output. Output that cannot belong to its song
     counts as that too. `split` limits the study to that split's songs, `check` pairs are scored again by mir_eval, and
-    `scores.csv` is written to `sheet`.
+    `scores.csv` is written to `sheet`. If `brief`, measures that are not `in_summary` are left undefined.
     """
     songs = in_split(list(songs), split) if split else songs
     songs = [
@@ -74,7 +75,7 @@ def study(
     firsts = {song.name: of_kind(song.readings, HUMAN)[0].structure for song in songs}
     unrelated = {name: firsts[other] for name, other in partners(firsts, seed).items()}
     work = [(song.readings, unrelated.get(song.name)) for song in songs]
-    scores = score_songs(work, Scorer(protocol), jobs)
+    scores = score_songs(work, Scorer(protocol, brief=brief), jobs)
     scored = [
         ScoredSong(song.name, own, song.title, metadata_of(song.artist, song.metadata), unusable[song.name])
         for song, own in zip(progress(songs), scores, strict=True)

@@ -16,6 +16,7 @@ from analysis.scheme import adopted, unnamed
 from analysis.scheme.assumptions import has_words
 from analysis.structure import Structure
 from analysis.study.baselines import BASELINES, baselines
+from analysis.study.columns import in_summary
 from analysis.study.statistics import mean
 from analysis.study.variants import best_of_variants, has_variants
 
@@ -24,7 +25,11 @@ Pair = tuple[Reading, Reading]
 
 
 class Scorer(Comparer):
-    """Scores readings against each other and against the baselines."""
+    """Scores readings against each other and against the baselines: if `brief`, only by the measures `in_summary`."""
+
+    def __init__(self, protocol: Protocol, *, brief: bool = False) -> None:
+        super().__init__(protocol)
+        self.brief = brief
 
     def pairs(self, pairs: Sequence[Pair]) -> list[Scores]:
         """Every measure for an algorithm, on the reference's music.
@@ -35,7 +40,7 @@ class Scorer(Comparer):
         scores = {}
         for kind in set(kinds):
             alike = [pair for pair, own in zip(pairs, kinds, strict=True) if own == kind]
-            scores[kind] = iter(self.every(alike, Measures(self.protocol, *kind), mutual=kind[0]))
+            scores[kind] = iter(self.every(alike, Measures(self.protocol, *kind, self.brief), mutual=kind[0]))
         return [next(scores[kind]) for kind in kinds]
 
     def every(self, pairs: Sequence[Pair], only: Container[str] | None = None, *, mutual: bool = False) -> list[Scores]:
@@ -109,8 +114,9 @@ class Measures:
     protocol: Protocol
     symmetric: bool
     given_boundaries: bool
+    brief: bool
 
     def __contains__(self, name: object) -> bool:
         metric = metric_called(str(name), self.protocol)
         given = self.given_boundaries and (metric.family == BOUNDARIES or str(name).startswith("t_"))
-        return (metric.symmetric or not self.symmetric) and not given
+        return (metric.symmetric or not self.symmetric) and not given and (in_summary(str(name)) or not self.brief)

@@ -155,7 +155,7 @@ def score_together(work: Sequence[Work], scorer: Scorer) -> list[SongScores]:
     tables = {}
     for (levels, symmetric), own in alike.items():
         pairs = [pair for song in own for pair in song.baselines]
-        table = scorer.table(pairs, all_columns(levels, protocol), Measures(protocol, symmetric, False))
+        table = scorer.table(pairs, all_columns(levels, protocol), Measures(protocol, symmetric, False, scorer.brief))
         for song in own:
             tables[song], table = table[: len(song.baselines)], table[len(song.baselines) :]
     found = []

@@ -57,6 +57,11 @@ def test_agreement_prints_tables_and_writes_every_output(run, tmp_path):
     assert json.loads((tmp_path / "report/report.json").read_bytes()) == run("agreement corpus --json")
 
 
+@pytest.mark.parametrize("options", ["", "--estimates mine --by genre", "--by genre --measure rand", "--all"])
+def test_the_tables_are_the_same_whether_or_not_every_measure_is_computed(run, options):
+    assert run(f"agreement corpus {options} --out report").startswith(run(f"agreement corpus {options}"))
+
+
 def test_agreement_ranks_a_folder_of_estimates_and_counts_a_broken_file(run, tmp_path):
     (tmp_path / "mine/easy.lab").write_text("")
     (entry,) = run("agreement corpus --estimates mine --json")["leaderboards"][0]["entries"]

@@ -10,7 +10,7 @@ from analysis.metrics import METRICS, Protocol
 from analysis.metrics.registry import FUNCTION_ACCURACY
 from analysis.structure import FUNCTIONS
 from analysis.study.baselines import BASELINES
-from analysis.study.columns import Column, columns_in, headline, is_headline
+from analysis.study.columns import Column, columns_in, headline, in_summary
 from analysis.study.leaderboard import ranked
 from analysis.study.schema import AnnotatorRow, FunctionAgreement, Leaderboard, Report, SongRow
 from analysis.study.statistics import Summary
@@ -93,11 +93,7 @@ def summary(report: Report, level: str, *, full: bool = False) -> Table:
     """One level's measures, or with "" those of the hierarchy, beside the baselines."""
     protocol = protocol_of(report)
     columns = [column for column in columns_in(report) if column.level == level]
-    shown = [
-        c
-        for c in columns
-        if full or is_headline(c.metric) or c.metric.startswith(("boundary_f", "t_", "label", "class", "mark"))
-    ]
+    shown = [column for column in columns if full or in_summary(column.metric)]
     rows = [
         [
             Cell(column.describe(protocol).title + " ↓" * column.describe(protocol).lower_is_better),

@@ -135,6 +135,7 @@ class Command(FilesCommand):
             failed=failed,
             split=options["split"],
             check=options["check"],
+            brief=not any(options[name] for name in ("json", "out", "all", "measure")),
             sheet=self.sheet if options["out"] else None,
             jobs=options["jobs"] or min(os.cpu_count() or 1, 8),
             progress=lambda songs: self.progress(songs, "Scoring"),
