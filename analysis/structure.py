@@ -357,7 +357,7 @@ class Structure:
     marks: tuple[MarkLevel, ...] = ()
 
     def __post_init__(self) -> None:
-        every = (*self.levels, *self.marks)
+        every: tuple[Level | MarkLevel, ...] = (*self.levels, *self.marks)
         if len(every) > MAX_LEVELS:
             raise InputError(f"there are more than {MAX_LEVELS} levels")
         if len(every) > 1 and len({level.name for level in every}) < len(every):

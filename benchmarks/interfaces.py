@@ -11,7 +11,7 @@ import os
 import subprocess
 import sys
 import threading
-from typing import Any
+from typing import IO, Any
 
 from benchmarks.common import ROOT, report
 from benchmarks.interface_probe import Figures
@@ -22,9 +22,11 @@ LISTS = ("GET home", "GET project", "GET editor", "GET history", "GET song", "GE
 LISTS += ("GET api-song-list", "GET api-annotation-list", "participant: editor")  # type: ignore[assignment]
 
 
-def time_command(lab: Installation, arguments: list[Any], patience: float) -> dict[str, float]:
+def time_command(
+    lab: Installation, arguments: list[Any], patience: float, output: IO[bytes] | int = subprocess.DEVNULL
+) -> dict[str, float]:
     command = [sys.executable, "manage.py", *map(str, arguments)]
-    process = subprocess.Popen(command, env=lab.env, cwd=ROOT, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=lab.env, cwd=ROOT, stdout=output)
     timer = threading.Timer(patience, process.kill)
     timer.start()
     _, status, usage = os.wait4(process.pid, 0)

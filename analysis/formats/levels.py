@@ -122,9 +122,7 @@ def faultless(name: str, track: Sequence[Span | Mark]) -> Level | None:
         return None
     if min(map(sub, ends, starts)) <= 2 * SNAP:
         return None
-    if confidences.count(None) == len(confidences):
-        return Level.at(name, (*starts, ends[-1]), segments)
-    return Level(name, (*map(Boundary, starts, confidences), Boundary(ends[-1])), segments)
+    return _joined(name, starts, ends[-1], confidences, segments)
 
 
 def mark_level(name: str, points: Iterable[Span | Mark]) -> MarkLevel:
@@ -300,20 +298,31 @@ def _layers(spans: list[Span], notes: list[str]) -> list[list[Span]]:
 
 
 def _level(name: str, spans: list[Span], notes: list[str]) -> Level:
-    boundaries, segments, snapped = [], [], 0
+    times, confidences, segments, snapped = [], list[float | None](), [], 0
     end = spans[0].start
-    for span in spans:
-        if span.start - end > SNAP:
-            boundaries.append(Boundary(end))
+    for start, stop, segment, _, confidence in spans:
+        if start - end > SNAP:
+            times.append(end)
+            confidences.append(None)
             segments.append(GAP)
-        elif abs(span.start - end) > 1e-5:
+        elif abs(start - end) > 1e-5:
             snapped += 1
-        boundaries.append(Boundary(span.start, span.confidence))
-        segments.append(span.segment)
-        end = span.end
+        times.append(start)
+        confidences.append(confidence)
+        segments.append(segment)
+        end = stop
     if snapped:
         notes.append(f"{snapped} of the ends lay within 2 ms of the next start and were joined to it")
-    return Level(name, (*boundaries, Boundary(end)), tuple(segments))
+    return _joined(name, times, end, confidences, segments)
+
+
+def _joined(
+    name: str, starts: Sequence[float], end: float, confidences: Sequence[float | None], segments: Sequence[Segment]
+) -> Level:
+    """The level of `segments` that follow one another. `confidences` are those of their `starts`."""
+    if confidences.count(None) == len(confidences):
+        return Level.at(name, (*starts, end), segments)
+    return Level(name, (*map(Boundary, starts, confidences), Boundary(end)), tuple(segments))
 
 
 def _out_of_range(place: str, time: float) -> InputError:

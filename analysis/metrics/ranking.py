@@ -228,10 +228,12 @@ def _t_scores(joined: _Joined, window: int) -> NDArray:
 
 def _frame_counts(extents: NDArray, rows: int) -> NDArray:
     """The `counts` of `_ordered_pairs`, from [left or right, the reference's `rows` depths and then the estimate's]."""
-    counts = np.empty((rows, len(extents[0]) - rows + 1, extents.shape[2]), extents.dtype)
-    np.add(*extents[:, :rows], out=counts[:, 0])
-    np.add(*extents[:, rows:], out=counts[0, 1:])
-    np.add(*np.minimum(extents[:, 1:rows, None], extents[:, None, rows:]), out=counts[1:, 1:])
+    left, right = extents
+    counts = np.empty((rows, len(left) - rows + 1, left.shape[1]), left.dtype)
+    np.add(left[:rows], right[:rows], out=counts[:, 0])
+    np.add(left[rows:], right[rows:], out=counts[0, 1:])
+    left, right = np.minimum(extents[:, 1:rows, None], extents[:, None, rows:])
+    np.add(left, right, out=counts[1:, 1:])
     return counts
 
 

@@ -2,8 +2,8 @@
 
     python -m benchmarks.scale [PART...] [--songs N]
 
-Without a PART it runs `pages`, `saves` and `workers`, in about seven minutes of CPU. `corpus` and `recording` take one
-more each.
+Without a PART it runs `pages`, `saves` and `workers`, in about seven minutes of CPU. `corpus`, `salami` and `recording`
+take one or two more each.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import Any
 
 from benchmarks.common import ROOT, report
-from benchmarks.scale.commands import corpus, recording
+from benchmarks.scale.commands import corpus, recording, salami
 from benchmarks.scale.sharing import workers
 from tests.support.harness import installation, new_database
 
@@ -45,6 +45,7 @@ def main() -> None:
         "saves": lambda: _on_postgres("saving"),
         "workers": lambda: workers(os.environ[SERVER], os.environ["SONGFORM_TEST_REDIS"]),
         "corpus": corpus,
+        "salami": salami,
         "recording": recording,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import json
+import shutil
+import tempfile
 import time
 import wave
+from collections import defaultdict
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
 
+from analysis.formats import write
+from analysis.formats.corpus import read_corpus
+from analysis.readings import HUMAN
+from analysis.study.song_scores import of_kind
+from benchmarks.common import DATA
 from benchmarks.interfaces import time_command
 from tests.support import seeding
-from tests.support.harness import installation
+from tests.support.harness import Installation, installation
 
 HOURS = 3
+SONGS = 3000
 _PATIENCE = 1800
 
 
@@ -23,14 +36,39 @@ def corpus() -> dict[str, Any]:
         lab.seed(songs=1000, readings=5)
         figures = lab.script("benchmarks.scale.commands", release=0)
     with installation() as lab:
-        lab.seed(songs=3000, readings=2)
-        files, merged = lab.folder.parent / "files", lab.folder.parent / "merged"
+        lab.seed(songs=SONGS, readings=2)
+        files = lab.folder.parent / "files"
         lab.run("export", "--project", seeding.SLUG, "--out", files)
-        for command in (["agreement", files, "--jobs", 1], ["consensus", files, "--out", merged]):
-            figures[f"{command[0]}_s"] = round(time_command(lab, command, _PATIENCE)["seconds"], 1)
-        if len(list(merged.iterdir())) != 3000:
-            raise RuntimeError("some songs got no consensus")
-        return figures | lab.script("benchmarks.scale.commands", release=1)
+        return figures | _on_files(lab, files) | lab.script("benchmarks.scale.commands", release=1)
+
+
+def salami() -> dict[str, float]:
+    """`agreement` and `consensus` on SALAMI's songs of two annotations, repeated to 3,000, as JAMS files."""
+    songs = [song for song in read_corpus([DATA / "salami"]).songs if len(of_kind(song.readings, HUMAN)) == 2]
+    with installation() as lab:
+        files = lab.folder.parent / "files"
+        for number, song in zip(range(SONGS), cycle(songs)):
+            write(replace(song, name=f"song-{number:05}")).save(files)
+        return {f"salami_{name}": seconds for name, seconds in _on_files(lab, files).items()}
+
+
+def _on_files(lab: Installation, files: Path) -> dict[str, float]:
+    """The median of three runs of each command. What it prints must count every song."""
+    merged = files.with_name("merged")
+    runs = {
+        "agreement_s": (["agreement", files, "--jobs", 1], f"; {SONGS:,} songs with two or more"),
+        "agreement_json_s": (["agreement", files, "--jobs", 1, "--json"], f'"compared_songs": {SONGS},'),
+        "consensus_s": (["consensus", files, "--out", merged], f"Wrote {SONGS:,} songs"),
+    }
+    times = defaultdict(list)
+    for name, (command, proof) in [*runs.items()] * 3:
+        shutil.rmtree(merged, ignore_errors=True)
+        with tempfile.TemporaryFile() as output:
+            times[name].append(time_command(lab, command, _PATIENCE, output)["seconds"])
+            output.seek(0)
+            if proof.encode() not in output.read():
+                raise RuntimeError(f"songform {command[0]} left some songs out")
+    return {name: round(median(own), 1) for name, own in times.items()}
 
 
 def _inside(release: int) -> dict[str, float]:

@@ -30,7 +30,8 @@ class Votes:
     def __init__(self, people: Sequence[Sequence[Parts]], *, merge_primes: bool = False) -> None:
         """`people` is indexed [person][stretch]."""
         spelled, size = normalised(merge_primes), len(people[0])
-        places, shares, counts = [], [], []
+        places, shares = [], []
+        counts: list[int] = []
         for stretches in people:
             first = sum(counts)
             rows: dict[str, int] = {}
