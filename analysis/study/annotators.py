@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from functools import lru_cache
-from itertools import accumulate
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.formats.corpus import natural
-from analysis.metrics import Protocol
-from analysis.study.agreement import figure_parts
-from analysis.study.columns import Column, all_columns, headline, nest
-from analysis.study.sample import Sample, ScoredSong
+from analysis.study.agreement import compared_pairs, figure_parts
+from analysis.study.columns import Column, nest
+from analysis.study.gathering import FIGURE, HABITS
+from analysis.study.sample import Sample, by_frequency
 from analysis.study.schema import AnnotatorRow, Habits, Matrix, PairRow
 from analysis.study.statistics import Summary, column_means, group_means, numbers, summarise
 
@@ -23,44 +21,32 @@ MATRIX_SIZE = 40
 
 def annotators(sample: Sample, levels: list[str]) -> list[AnnotatorRow]:
     """Most songs first. `granularity` is segments for each of the peers' segments; a positive `offset` is late."""
-    rows: defaultdict[str, list[int]] = defaultdict(list)
-    for row, name in enumerate(name for song in sample.songs for name in song.scores.annotators):
-        rows[name].append(row)
+    names, people = sample.people
     table = _habit_table(sample, levels)
-    ordered = sorted(rows, key=lambda name: (-len(rows[name]), name))
-    return [_annotator(name, table[rows[name]], levels, sample.seed) for name in ordered]
+    return [_annotator(names[person], table[rows], levels, sample.seed) for person, rows in by_frequency(people)]
+
+
+def _pairs(sample: Sample) -> NDArray:
+    """[pair, side], song after song: the places of its two annotations among all of the sample's."""
+    within = cache(lambda size: np.array(compared_pairs(size), int).reshape(-1, 2))
+    own = [within(size) for size in sample.sizes.tolist()]
+    starts = (sample.sizes.cumsum() - sample.sizes).repeat([len(pairs) for pairs in own])
+    return np.concatenate([within(0), *own]) + starts[:, None]
 
 
 def _habit_table(sample: Sample, levels: list[str]) -> NDArray:
     """A row for each annotator of each song: agreement with the others and, for each level, that on it and 3 habits."""
-    starts = [0, *accumulate(len(song.scores.annotators) for song in sample.songs)]
-    table = np.full((starts[-1], 1 + 4 * len(levels)), np.nan)
-    alike = defaultdict(list)
-    for song, start in zip(sample.songs, starts, strict=False):
-        alike[song.scores.levels].append((song.scores, start))
-    for own_levels, songs in alike.items():
-        rows = [start + person for scores, start in songs for person in range(len(scores.annotators))]
-        pairs = np.searchsorted(
-            rows, [start + person for scores, start in songs for pair in scores.pairs for person in pair]
-        )
-        pair_scores = np.concatenate([scores.pair_scores for scores, _ in songs])
-        habits = np.concatenate([scores.habits for scores, _ in songs], 1) if own_levels else ()
-        figures = np.full((len(pair_scores), 1 + len(levels)), np.nan)
-        figures[:, 0] = [figure for scores, _ in songs for figure in scores.pair_figures]
-        for level, own, parts in zip(own_levels, habits, _figure_places(own_levels, sample.protocol), strict=False):
-            if level in levels:
-                place = levels.index(level)
-                figures[:, 1 + place] = column_means(pair_scores[:, parts].T)
-                table[rows, 2 + 4 * place : 5 + 4 * place] = own
-        table[np.ix_(rows, [0, *range(1, table.shape[1], 4)])] = group_means(figures.repeat(2, 0), pairs, len(rows))
-    return table
+    sides, count = _pairs(sample).ravel(), sample.sizes.sum()
 
+    def agreement(columns: list[Column]) -> NDArray:
+        figures = column_means(sample.scores.pairs.whole(sample.numbers, columns)[2].T)
+        return group_means(figures.repeat(2)[:, None], sides, count)
 
-@lru_cache(maxsize=256)
-def _figure_places(levels: tuple[str, ...], protocol: Protocol) -> list[list[int]]:
-    """For each level, the headline columns that would make up the agreement figure if it were the only one."""
-    columns = headline(all_columns(levels, protocol))
-    return [[columns.index(Column(*part)) for part in figure_parts([level], protocol.scheme)] for level in levels]
+    parts = [agreement([FIGURE])]
+    for level in levels:
+        parts.append(agreement([Column(*part) for part in figure_parts([level], sample.protocol.scheme)]))
+        parts.append(sample.scores.habits.whole(sample.numbers, [Column(level, habit) for habit in HABITS])[2])
+    return np.hstack(parts)
 
 
 def _annotator(name: str, table: NDArray, levels: list[str], seed: int) -> AnnotatorRow:
@@ -79,27 +65,15 @@ def _power_of_two(summary: Summary) -> Summary:
 
 def matrix(sample: Sample) -> Matrix:
     """The mean of the sample's headline columns for each two annotators, over the songs that they share."""
-    counts = Counter(name for song in sample.songs for name in song.scores.annotators)
-    names = set(sorted(counts, key=lambda name: (-counts[name], name))[:MATRIX_SIZE])
-    keys: dict[tuple[str, ...], int] = {}
-    owners, tables = [], [np.empty((0, len(sample.columns) + 1))]
-    for song in sample.songs:
-        people = song.scores.annotators
-        owners += [keys.setdefault(tuple(sorted((people[i], people[j]))), len(keys)) for i, j in song.scores.pairs]
-        tables.append(_pair_table(sample, song))
-    table, order = np.concatenate(tables), np.argsort(owners, kind="stable")
-    groups = np.split(order, np.bincount(np.array(owners, int)).cumsum()[:-1])
+    names, people = sample.people
+    shown = [person for person, _ in by_frequency(people)[:MATRIX_SIZE]]
+    sides = np.sort(people[_pairs(sample)], 1)
+    kept = np.flatnonzero(np.isin(sides, shown).all(1) & (sides[:, 0] != sides[:, 1]))
+    table = sample.scores.pairs.whole(sample.numbers, (*sample.columns, FIGURE))[2]
     cells: list[PairRow] = []
-    for (first, second), rows in zip(keys, groups, strict=False):
-        if first != second and {first, second} <= names:
-            *scores, figure = numbers(column_means(table[rows]))
-            nested = nest(sample.columns, scores)
-            cells.append({"first": first, "second": second, "songs": len(rows), "agreement": figure, **nested})
-    return {"annotators": sorted(names, key=natural), "pairs": cells}
-
-
-def _pair_table(sample: Sample, song: ScoredSong) -> NDArray:
-    table = np.full((len(song.scores.pairs), len(sample.columns) + 1), np.nan)
-    here, there = sample.places(song.scores.levels, of_pairs=True)
-    table[:, here], table[:, -1] = song.scores.pair_scores[:, there], song.scores.pair_figures
-    return table
+    for key, rows in sorted(by_frequency(sides[kept] @ [len(names), 1]), key=lambda group: group[1][0]):
+        first, second = (names[person] for person in divmod(key, len(names)))
+        *scores, figure = numbers(column_means(table[kept[rows]]))
+        nested = nest(sample.columns, scores)
+        cells.append({"first": first, "second": second, "songs": len(rows), "agreement": figure, **nested})
+    return {"annotators": sorted((names[person] for person in shown), key=natural), "pairs": cells}

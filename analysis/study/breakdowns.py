@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from math import isfinite
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.study.columns import headline
-from analysis.study.sample import Sample, ScoredSong
+from analysis.study.gathering import Song
+from analysis.study.sample import Sample
 from analysis.study.schema import AlgorithmGroup, GroupRow
+from analysis.study.song_scores import FIRST_ALGORITHM, HUMANS
 
 MAX_GROUPS = 50
 #: Groups times algorithms. Every measure for more would make a report megabytes long.
@@ -22,35 +22,33 @@ FEW_NUMBERS = 12
 OTHERS, MISSING = "(all others)", "(not given)"
 
 
-def groupings(songs: Sequence[ScoredSong]) -> dict[str, dict[str, list[int]]]:
+def groupings(songs: Sequence[Song]) -> dict[str, dict[str, list[int]]]:
     """The places of each group's songs, by column. One that differs for nearly every song, such as a path, has none."""
     names = sorted({name for song in songs for name in song.metadata if not name.startswith("_")})
     found = {name: _groups([" ".join(song.metadata.get(name, "").split()) for song in songs]) for name in names}
     return {name: groups for name, groups in found.items() if groups}
 
 
-def breakdowns(sample: Sample, table: NDArray) -> dict[str, list[GroupRow]]:
-    """The means of `table`, which has the sample's songs and columns, in each group of each column."""
+def breakdowns(sample: Sample) -> dict[str, list[GroupRow]]:
+    """The annotators' scores in each group of each column."""
     return {
         name: [
-            {"value": value, "songs": len(rows), **sample.summaries([table[rows]])[0]} for value, rows in own.items()
+            {"value": value, "songs": len(rows), **sample.summary(sample.table(HUMANS, rows))}
+            for value, rows in groups.items()
         ]
-        for name, own in groupings(sample.songs).items()
+        for name, groups in groupings(sample.songs).items()
     }
 
 
-def algorithm_breakdowns(sample: Sample, tables: Mapping[str, NDArray]) -> dict[str, list[AlgorithmGroup]]:
-    """The same for each algorithm's table. Past `MAX_ROWS`, a column's groups get only the headline measures."""
+def algorithm_breakdowns(sample: Sample, places: Mapping[str, NDArray]) -> dict[str, list[AlgorithmGroup]]:
+    """The same for each algorithm, given its place in each song. Past `MAX_ROWS`, only the headline measures."""
     found: dict[str, list[AlgorithmGroup]] = {}
     for name, groups in groupings(sample.songs).items():
-        kept = sample if len(groups) * len(tables) <= MAX_ROWS else replace(sample, columns=headline(sample.columns))
-        places = [sample.columns.index(column) for column in kept.columns]
+        kept = sample if len(groups) * len(places) <= MAX_ROWS else sample.brief
         found[name] = []
         for value, rows in groups.items():
-            scores = kept.summaries([table[np.ix_(rows, places)] for table in tables.values()])
-            found[name].append(
-                {"value": value, "songs": len(rows), "algorithms": dict(zip(tables, scores, strict=True))}
-            )
+            scores = {one: kept.summary(kept.table(FIRST_ALGORITHM + own, rows)) for one, own in places.items()}
+            found[name].append({"value": value, "songs": len(rows), "algorithms": scores})
     return found
 
 

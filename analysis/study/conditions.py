@@ -58,7 +58,7 @@ def _numbered(keys: Iterable[Hashable]) -> dict[Hashable, int]:
 def _weights(count: int, seed: int) -> NDArray:
     """[sample, unit]: the data as they are, followed by the resamples."""
     count = max(count, 1)
-    return np.concatenate([np.ones((1, count)), *resamples(count, seed)], dtype=np.float32)
+    return np.concatenate([np.ones((1, count)), resamples(count, seed)], dtype=np.float32)
 
 
 def _means(side: Sequence[Observation], songs: dict[Hashable, int], song_weights: NDArray, seed: int) -> NDArray:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from itertools import combinations, product
 from typing import Any, cast
 
@@ -13,23 +12,25 @@ from numpy.typing import NDArray
 
 from analysis.metrics import METRICS, Protocol
 from analysis.study.algorithms import details
+from analysis.study.baselines import BASELINES
 from analysis.study.breakdowns import algorithm_breakdowns
-from analysis.study.columns import Column, headline, leading
-from analysis.study.sample import Sample, ScoredSong, reported_columns
+from analysis.study.columns import Column, leading
+from analysis.study.gathering import Gathered
+from analysis.study.sample import Sample
 from analysis.study.schema import AlgorithmRow, Coverage, Leaderboard, PairedTest
 from analysis.study.song_scores import FIRST_ALGORITHM, HUMANS
 from analysis.study.statistics import Summary, column_means, holm, numbers, summarise, wilcoxon
 from analysis.study.variants import VARIANT_METRICS
 
 
-def leaderboards(songs: Sequence[ScoredSong], protocol: Protocol, seed: int) -> list[Leaderboard]:
+def leaderboards(scores: Gathered, protocol: Protocol, seed: int) -> list[Leaderboard]:
     """Usually one board. An algorithm that would cost the others half their songs goes on another."""
-    songs = [song for song in songs if song.scores.annotators]
+    songs = [song for song in scores.songs if song.annotators]
     covered: defaultdict[str, set[int]] = defaultdict(set)
     for index, song in enumerate(songs):
-        for name in song.scores.algorithms:
+        for name in song.algorithms:
             covered[name].add(index)
-    failed = Counter(name for song in songs for name in song.failed if name not in song.scores.algorithms)
+    failed = Counter(name for song in songs for name in song.failed if name not in song.algorithms)
     coverage: dict[str, Coverage] = {
         name: {
             "scored": len(covered[name]),
@@ -41,8 +42,8 @@ def leaderboards(songs: Sequence[ScoredSong], protocol: Protocol, seed: int) -> 
     boards = []
     for names, shared in _groups(covered):
         chosen = [songs[index] for index in sorted(shared)]
-        levels = tuple(protocol.scheme.ordered(level for song in chosen for level in song.scores.levels))
-        sample = Sample(chosen, reported_columns(chosen, levels, protocol), protocol, seed)
+        levels = tuple(protocol.scheme.ordered(level for song in chosen for level in song.levels))
+        sample = Sample.of(scores, chosen, levels, protocol, seed)
         boards.append(_board(sample, {name: coverage[name] for name in sorted(names)}))
     return boards
 
@@ -60,33 +61,34 @@ def _groups(covered: dict[str, set[int]]) -> Iterator[tuple[list[str], set[int]]
 
 
 def _board(sample: Sample, coverage: dict[str, Coverage]) -> Leaderboard:
-    places = {name: [song.scores.algorithms.index(name) for song in sample.songs] for name in coverage}
-    tables = {name: sample.table([FIRST_ALGORITHM + place for place in own]) for name, own in places.items()}
-    yardsticks = {"humans": sample.table(HUMANS), **sample.baseline_tables()}
-    humans, *baselines = sample.summaries(list(yardsticks.values()))
-    brief = replace(sample, columns=headline(sample.columns))
-    kept = [sample.columns.index(column) for column in brief.columns]
+    places = {name: np.array([song.algorithms.index(name) for song in sample.songs]) for name in coverage}
+    breakdowns = algorithm_breakdowns(sample, places)
+    rows = {"humans": HUMANS} | {name: row for row, name in enumerate(BASELINES, 1)}
+    humans, *baselines = (sample.summary(sample.table(row)) for row in rows.values())
+    brief = sample.brief
     entries: list[AlgorithmRow] = [
         {
             "name": name,
             **coverage[name],
-            **sample.summaries([table])[0],
-            "best_of_variants": _best(sample, places[name]),
-            **details(brief, name, table[:, kept]),
+            **sample.summary(sample.table(FIRST_ALGORITHM + own)),
+            "best_of_variants": _best(sample, own),
+            **details(brief, name, own),
         }
-        for name, table in tables.items()
+        for name, own in places.items()
     ]
     if sample.columns[0].level:
         entries = _best_first(entries, leading(humans, sample.columns[0].level))
+    tables = {name: brief.table(FIRST_ALGORITHM + own) for name, own in places.items()}
+    yardsticks = {name: brief.table(row) for name, row in rows.items()}
     return {
         "songs": len(sample.songs),
         "entries": entries,
         "humans": humans,
-        "human_distributions": sample.distributions(yardsticks["humans"]),
-        "baselines": dict(zip(list(yardsticks)[1:], baselines, strict=True)),
-        "tests": [test for column in headline(sample.columns) for test in _tests(sample, column, tables, yardsticks)],
+        "human_distributions": brief.distributions(yardsticks["humans"]),
+        "baselines": dict(zip(BASELINES, baselines, strict=True)),
+        "tests": [test for column in brief.columns for test in _tests(brief, column, tables, yardsticks)],
         "song_names": [[song.name, song.title] for song in sample.songs],
-        "breakdowns": algorithm_breakdowns(sample, tables) if sample.songs else {},
+        "breakdowns": breakdowns,
     }
 
 
@@ -101,8 +103,8 @@ def _best_first(entries: list[AlgorithmRow], column: Column) -> list[AlgorithmRo
     return sorted(entries, key=lambda entry: (means[entry["name"]] is None, sign * (means[entry["name"]] or 0)))
 
 
-def _best(sample: Sample, places: list[int]) -> dict[str, Summary] | None:
-    table = np.array([song.scores.best_variants[place] for song, place in zip(sample.songs, places, strict=True)])
+def _best(sample: Sample, places: NDArray) -> dict[str, Summary] | None:
+    table = sample.scores.best_variants.table(sample.numbers, places, VARIANT_METRICS)
     if np.isnan(table).all():
         return None
     return dict(zip(VARIANT_METRICS, summarise(table, seed=sample.seed), strict=True))

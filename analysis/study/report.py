@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import replace
 from itertools import chain, filterfalse
 from typing import IO, Any, cast
@@ -20,20 +19,21 @@ from analysis.structure import FUNCTIONS
 from analysis.study import checking
 from analysis.study.agreement import compared_pairs
 from analysis.study.annotators import annotators, matrix
-from analysis.study.baselines import partners
+from analysis.study.baselines import BASELINES, partners
 from analysis.study.breakdowns import breakdowns
 from analysis.study.columns import all_columns, headline, nest
 from analysis.study.estimates import length_of
 from analysis.study.functions import name_agreements
+from analysis.study.gathering import Gathered, ScoredSong
 from analysis.study.leaderboard import leaderboards
 from analysis.study.method import method
-from analysis.study.sample import Sample, ScoredSong, reported_columns
-from analysis.study.schema import Counts, Leaderboard, Matrix, Overall, Report, SongRow
+from analysis.study.sample import Sample
+from analysis.study.schema import AlgorithmGroup, ByMeasure, Counts, Leaderboard, Matrix, Overall, Report, SongRow
 from analysis.study.score_sheet import score_sheet
 from analysis.study.scorer import Scorer
 from analysis.study.song_scores import HUMANS, is_exposed, of_kind, score_songs, with_last_independent
 from analysis.study.splits import in_split
-from analysis.study.statistics import bootstrap, group_means, numbers, summarise
+from analysis.study.statistics import Summary, bootstrap, group_means, numbers, resamples, summarise
 
 #: Songs of an `overview` between two reports of progress.
 _AT_ONCE = 200
@@ -80,8 +80,9 @@ def study(
         ScoredSong(song.name, own, song.title, metadata_of(song.artist, song.metadata), unusable[song.name])
         for song, own in zip(progress(songs), scores, strict=True)
     ]
+    scored.sort(key=lambda song: natural(song.name))
     if sheet:
-        sheet.write(score_sheet(scored, protocol))
+        sheet.writelines(score_sheet(scored, protocol))
     about = f"the {split.strip().casefold()} split" if split else ""
     report = assemble(scored, protocol, seed, exposed=exposed, include_exposed=include_exposed, split=about)
     return checked(report, [song.readings for song in songs], check, protocol) if check else report
@@ -144,54 +145,64 @@ def assemble(
     include_exposed: bool = False,
     split: str = "",
 ) -> Report:
-    """The report on songs that are already scored. Their order makes no difference. `split` says which they are."""
-    ordered = sorted(songs, key=lambda song: natural(song.name))
-    compared = [song for song in ordered if song.scores.pairs]
-    levels = protocol.scheme.ordered(level for song in compared for level in song.scores.shared)
-    columns = tuple(
-        column for column in reported_columns(compared, levels, protocol) if column.describe(protocol).symmetric
-    )
-    sample, brief = Sample(compared, columns, protocol, seed), Sample(compared, headline(columns), protocol, seed)
+    """The report on scored songs, in the `natural` order of their names. `split` says which they are."""
+    scores = Gathered(songs, protocol)
+    compared = [song for song in scores.songs if len(song.annotators) > 1]
+    levels = protocol.scheme.ordered(level for song in compared for level in song.shared)
+    sample = Sample.of(scores, compared, levels, protocol, seed)
+    sample = replace(sample, columns=tuple(one for one in sample.columns if one.describe(protocol).symmetric))
+    brief = sample.brief
     table = brief.table(HUMANS)
-    names = name_agreements(sample)
+    people, pairs = annotators(sample, levels), matrix(brief)
+    del scores.pairs, scores.habits  # Here and below, what is no longer needed makes room for the rest.
+    names, classes = name_agreements(sample), name_agreements(sample, by_class=True)
+    del scores.coincidences
     report: Report = {
         **_overall(sample),
-        "agreement": bootstrap((song.scores.agreement for song in compared), seed=seed),
-        "counts": _counts([song.scores.annotators for song in ordered], exposed),
+        "agreement": bootstrap((song.agreement for song in compared), seed=seed),
+        "counts": _counts([song.annotators for song in scores.songs], exposed),
         "distributions": brief.distributions(table),
         "functions": names.get(FUNCTIONS),
         "names": names,
-        "classes": name_agreements(sample, by_class=True),
-        "annotators": annotators(sample, levels),
-        "matrix": matrix(brief),
-        "breakdowns": breakdowns(sample, sample.table(HUMANS)),
-        "per_song": _per_song(brief, table),
-        "leaderboards": leaderboards(ordered, protocol, seed),
+        "classes": classes,
+        "annotators": people,
+        "matrix": pairs,
+        "breakdowns": breakdowns(sample),
+        "per_song": [],
+        "leaderboards": leaderboards(scores, protocol, seed),
         "protocol": protocol.to_dict(),
         "scheme": protocol.scheme.to_dict() if protocol.scheme and protocol.scheme.stated else None,
         "seed": seed,
         "include_exposed": include_exposed,
-        "song_ids": [{"name": song.name, "id": song.id} for song in ordered if song.scores.algorithms],
+        "song_ids": [{"name": song.name, "id": song.id} for song in scores.songs if song.algorithms],
         "split": split,
         "method": "",
     }
+    resamples.cache_clear()
+    del scores.means
+    report["per_song"] = _per_song(brief, table)
     report["method"] = method(report, protocol)
     return report
 
 
 def _overall(sample: Sample) -> Overall:
     """The annotators' scores, the baselines' on the very same songs, and where a score was undefined."""
-    table, baselines = sample.table(HUMANS), sample.baseline_tables()
-    undefined = np.isnan(table)
-    humans, *others = sample.summaries([table, *(np.where(undefined, np.nan, own) for own in baselines.values())])
+    undefined = np.isnan(sample.table(HUMANS))
+
+    def summary(row: int) -> ByMeasure[Summary]:
+        table = sample.table(row)
+        table[undefined] = np.nan
+        return sample.summary(table)
+
+    humans, baselines = summary(HUMANS), {name: summary(row) for row, name in enumerate(BASELINES, 1)}
     lacking = {
-        level: sum(bool(level) and level not in song.scores.shared for song in sample.songs)
+        level: sum(bool(level) and level not in song.shared for song in sample.songs)
         for level in {column.level for column in sample.columns}
     }
     counts = [
         int(count) - lacking[column.level] for column, count in zip(sample.columns, undefined.sum(0), strict=True)
     ]
-    return {**humans, "undefined": nest(sample.columns, counts), "baselines": dict(zip(baselines, others, strict=True))}
+    return {**humans, "undefined": nest(sample.columns, counts), "baselines": baselines}
 
 
 def _counts(songs: Sequence[Sequence[str]], exposed: int) -> Counts:
@@ -215,8 +226,8 @@ def _per_song(sample: Sample, table: NDArray) -> list[SongRow]:
             "name": song.name,
             "title": song.title,
             "id": song.id,
-            "annotators": len(song.scores.annotators),
-            "agreement": song.scores.agreement,
+            "annotators": len(song.annotators),
+            "agreement": song.agreement,
             **nest(sample.columns, numbers(scores)),
         }
         for song, scores in zip(sample.songs, table, strict=True)
@@ -239,11 +250,18 @@ def without(report: Report, annotator: str, algorithms: Container[str]) -> Repor
 
 
 def _board_without(board: Leaderboard, annotator: str, names: Container[str]) -> Leaderboard:
-    board = deepcopy(board)
-    board["entries"] = [entry for entry in board["entries"] if entry["name"] not in names]
+    """It shares with `board` all that stays, such as each song's scores."""
+    board = board.copy()
+    board["entries"] = [entry.copy() for entry in board["entries"] if entry["name"] not in names]
     board["tests"] = [test for test in board["tests"] if test["first"] not in names and test["second"] not in names]
     for entry in (entry for entry in board["entries"] if "annotators" in entry):
         entry["annotators"] = [row for row in entry["annotators"] if row["name"] != annotator]
-    for group in (group for groups in board.get("breakdowns", {}).values() for group in groups):
-        group["algorithms"] = {name: scores for name, scores in group["algorithms"].items() if name not in names}
+    if "breakdowns" in board:
+        board["breakdowns"] = {
+            column: [_group_without(group, names) for group in groups] for column, groups in board["breakdowns"].items()
+        }
     return board
+
+
+def _group_without(group: AlgorithmGroup, names: Container[str]) -> AlgorithmGroup:
+    return group | {"algorithms": {name: scores for name, scores in group["algorithms"].items() if name not in names}}

@@ -2,67 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.metrics import Protocol
-from analysis.study.baselines import BASELINES
 from analysis.study.columns import Column, all_columns, headline, nest
+from analysis.study.gathering import Gathered, Song
 from analysis.study.schema import ByMeasure, Distribution
-from analysis.study.song_scores import FIRST_ALGORITHM, SongScores
+from analysis.study.song_scores import FIRST_ALGORITHM, HUMANS
 from analysis.study.statistics import Summary, summarise
-
-
-@dataclass(frozen=True, slots=True)
-class ScoredSong:
-    """`failed` names the algorithms that were run on the song and gave nothing; `id` is its key in an installation."""
-
-    name: str
-    scores: SongScores
-    title: str = ""
-    metadata: Mapping[str, str] = field(default_factory=dict)
-    failed: Sequence[str] = ()
-    id: int | None = None
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Some songs and the columns to report on them."""
+    """Some of the songs whose `scores` are gathered, and the columns to report on them."""
 
-    songs: Sequence[ScoredSong]
+    scores: Gathered
+    songs: Sequence[Song]
     columns: tuple[Column, ...]
     protocol: Protocol
     seed: int
-    _places: dict[tuple[tuple[str, ...], bool], NDArray] = field(default_factory=dict, init=False)
 
-    def table(self, rows: int | Iterable[int]) -> NDArray:
-        """[song, column] from the same row of each song's means, or from one row for each song."""
-        table = np.full((len(self.songs), len(self.columns)), np.nan)
-        picks = [rows] * len(self.songs) if isinstance(rows, int) else rows
-        for target, song, row in zip(table, self.songs, picks, strict=True):
-            here, there = self.places(song.scores.levels)
-            target[here] = song.scores.means[row, there]
-        return table
+    @classmethod
+    def of(
+        cls, scores: Gathered, songs: Sequence[Song], levels: Iterable[str], protocol: Protocol, seed: int
+    ) -> Sample:
+        """With every measure of `levels` and of the whole; but function accuracy, the last, only if a song has it."""
+        sample = cls(scores, songs, all_columns(tuple(levels), protocol), protocol, seed)
+        _, rows, last = scores.means.whole(sample.numbers, sample.columns[-1:])
+        lacking = np.isnan(last[(rows == HUMANS) | (rows >= FIRST_ALGORITHM)]).all()
+        return replace(sample, columns=sample.columns[:-1]) if lacking else sample
 
-    def places(self, levels: tuple[str, ...], *, of_pairs: bool = False) -> NDArray:
-        """Where the columns that a song has lie in this sample's tables, and in its own."""
-        if (levels, of_pairs) not in self._places:
-            own = all_columns(levels, self.protocol)
-            index = {column: place for place, column in enumerate(headline(own) if of_pairs else own)}
-            found = [(place, index[column]) for place, column in enumerate(self.columns) if column in index]
-            self._places[levels, of_pairs] = np.array(found, int).reshape(-1, 2).T
-        return self._places[levels, of_pairs]
+    @cached_property
+    def numbers(self) -> NDArray:
+        """Each song's place in the stacks of `scores`."""
+        return np.array([song.number for song in self.songs], int)
 
-    def summaries(self, tables: Sequence[NDArray]) -> list[ByMeasure[Summary]]:
-        """Each table's means and intervals, from the same resamples, in the shape that `compare` gives."""
-        flat, width = summarise(np.hstack(tables), seed=self.seed), len(self.columns)
-        return [nest(self.columns, flat[place * width : (place + 1) * width]) for place in range(len(tables))]
+    @cached_property
+    def brief(self) -> Sample:
+        """With the headline columns alone."""
+        return replace(self, columns=headline(self.columns))
 
-    def baseline_tables(self) -> dict[str, NDArray]:
-        return {name: self.table(row) for row, name in enumerate(BASELINES, 1)}
+    @cached_property
+    def people(self) -> tuple[list[str], NDArray]:
+        """The annotators' names, in order; and which of them each annotation is by, song after song."""
+        names = sorted({name for song in self.songs for name in song.annotators})
+        places = {name: place for place, name in enumerate(names)}
+        return names, np.array([places[name] for song in self.songs for name in song.annotators], int)
+
+    @cached_property
+    def sizes(self) -> NDArray:
+        """Each song's number of annotators."""
+        return np.array([len(song.annotators) for song in self.songs], int)
+
+    def table(self, rows: int | NDArray, among: slice | list[int] = slice(None)) -> NDArray:
+        """[song, column] from the same row of each song's means, or from one row for each; `among` picks songs."""
+        return self.scores.means.table(
+            self.numbers[among], rows if isinstance(rows, int) else rows[among], self.columns
+        )
+
+    def summary(self, table: NDArray) -> ByMeasure[Summary]:
+        """The means and intervals of a table with these columns, in the shape that `compare` gives."""
+        return nest(self.columns, summarise(table, seed=self.seed))
 
     def distributions(self, table: NDArray) -> ByMeasure[Distribution | None]:
         """For each headline measure, its quartiles over songs and a count of songs in each twentieth of 0 to 1."""
@@ -70,11 +75,11 @@ class Sample:
         return nest(kept, (_distribution(table[:, self.columns.index(column)]) for column in kept))
 
 
-def reported_columns(songs: Sequence[ScoredSong], levels: Iterable[str], protocol: Protocol) -> tuple[Column, ...]:
-    """Every measure of `levels` and of the whole; but function accuracy, the last, only if a song has it."""
-    columns = all_columns(tuple(levels), protocol)
-    rows = (np.delete(song.scores.means[:, -1], slice(1, FIRST_ALGORITHM)) for song in songs)
-    return columns if any((row == row).any() for row in rows) else columns[:-1]
+def by_frequency(keys: NDArray) -> list[tuple[int, NDArray]]:
+    """Each number in `keys` with the places where it stands. The most frequent comes first, and then the lowest."""
+    found, counts = np.unique(keys, return_counts=True)
+    groups = zip(found.tolist(), np.split(keys.argsort(kind="stable"), counts.cumsum()), strict=False)
+    return sorted(groups, key=lambda group: -len(group[1]))
 
 
 def _distribution(values: NDArray) -> Distribution | None:

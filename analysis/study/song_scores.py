@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import signal
-from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -40,6 +39,8 @@ _WORTH_A_PROCESS = 200
 #: About how large the pairs of a batch are, as `size_of` counts it.
 _BATCH = 350_000
 
+_ARRAYS = ("means", "pair_scores", "habits", "best_variants", "each")
+
 _work: list[Work] = []
 
 
@@ -63,36 +64,38 @@ class SongScores:
     best_variants: NDArray
     #: The algorithms whose output ends far from the annotators'.
     doubtful: list[str]
-    #: The table of `between` and `against`, in base 64, so that a report need not read what it does not use.
-    packed: str
+    #: [row, column]: the rows of `between`, and then those of `against`.
+    each: NDArray
 
     @property
     def between(self) -> NDArray:
         """[pair, column]: each of `pairs`."""
-        return self._each[: len(self.pairs)]
+        return self.each[: len(self.pairs)]
 
     @property
     def against(self) -> NDArray:
         """[algorithm, annotator, column], for the first annotators, who are the references."""
         references = min(len(self.annotators), MAX_PEERS + 1)
-        return self._each[len(self.pairs) :].reshape(len(self.algorithms), references, self.means.shape[1])
-
-    @property
-    def _each(self) -> NDArray:
-        return np.frombuffer(b64decode(self.packed), "<f8").reshape(-1, self.means.shape[1])
+        return self.each[len(self.pairs) :].reshape(len(self.algorithms), references, self.means.shape[1])
 
     @property
     def agreement(self) -> float | None:
         return mean(self.pair_figures)
 
-    def to_json(self) -> bytes:
-        return orjson.dumps(self, option=orjson.OPT_SERIALIZE_NUMPY)
+    def to_bytes(self) -> bytes:
+        """A line of JSON with each array's shape in its place, and then the arrays' numbers."""
+        head = orjson.dumps(self, default=np.shape, option=orjson.OPT_APPEND_NEWLINE)
+        return b"".join([head, *(getattr(self, name).astype("<f8").tobytes() for name in _ARRAYS)])
 
     @classmethod
-    def from_json(cls, text: bytes | memoryview) -> SongScores:
-        data = orjson.loads(text)
-        arrays = {name: np.array(data[name], float) for name in ("means", "pair_scores", "habits", "best_variants")}
-        return cls(**data | arrays | {"levels": tuple(data["levels"])})
+    def from_bytes(cls, data: bytes) -> SongScores:
+        """Undo `to_bytes`."""
+        start = data.index(b"\n") + 1
+        fields = orjson.loads(data[:start])
+        for name in _ARRAYS:
+            fields[name] = np.ndarray(fields[name], "<f8", data, start)
+            start += fields[name].nbytes
+        return cls(**fields | {"levels": tuple(fields["levels"])})
 
 
 class _Song:
@@ -138,7 +141,7 @@ class _Song:
             habits=habits,
             best_variants=np.array([[own.get(name) for name in VARIANT_METRICS] for own in best], float),
             doubtful=[name for name, own in zip(names, self.algorithms, strict=True) if doubtful(own.structure, end)],
-            packed=b64encode(each.astype("<f8").tobytes()).decode(),
+            each=each,
         )
 
 

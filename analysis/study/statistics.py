@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 1000
-_BLOCK = 1 << 20
-#: The resamples of up to so many songs are kept, in a kilobyte for each song.
-_KEPT_SONGS = 5000
+#: Songs are drawn so many at a time, and summed so many at a time, which keeps both in the processor's cache.
+_DRAWN, _SUMMED = 1 << 16, 1024
 
 
 class Summary(TypedDict):
@@ -60,10 +59,11 @@ def bootstrap(values: Iterable[float | None], *, seed: int = 0) -> Summary:
 
 def summarise(table: NDArray, *, seed: int = 0) -> list[Summary]:
     """Summarise each column of a [song, score] table in which NaN is undefined. All columns share the resamples."""
-    counts, sums = (~np.isnan(table)).sum(0).tolist(), np.nansum(table, 0).tolist()
-    limits = interval(_resampled_means(table, seed)) if len(table) > 1 else [(None, None)] * len(counts)
+    defined = table == table
+    counts, sums = defined.sum(0).tolist(), sum((values.sum(0) for values in _blocks(table)), np.zeros(table.shape[1]))
+    limits = interval(_resampled_means(table, defined, seed)) if len(table) > 1 else [(None, None)] * len(counts)
     summaries = []
-    for count, total, (low, high) in zip(counts, sums, limits, strict=True):
+    for count, total, (low, high) in zip(counts, sums.tolist(), limits, strict=True):
         centre = total / count if count else None
         if centre is None or low is None or high is None or count < 2:
             summaries.append(Summary(mean=centre, low=None, high=None, songs=count))
@@ -72,24 +72,35 @@ def summarise(table: NDArray, *, seed: int = 0) -> list[Summary]:
     return summaries
 
 
-def resamples(songs: int, seed: int) -> Iterator[NDArray]:
-    """Blocks of [resample, song]: how often each song is drawn."""
-    blocks = _kept_draws(songs, seed) if songs <= _KEPT_SONGS else _draws(songs, seed)
-    return (block.astype(float) for block in blocks)
-
-
-def _draws(songs: int, seed: int) -> Iterator[NDArray]:
-    random, step = np.random.default_rng(seed), max(1, _BLOCK // songs)
+@lru_cache(maxsize=1)
+def resamples(songs: int, seed: int) -> NDArray:
+    """[resample, song]: how often each song is drawn. The last, a kilobyte a song, is kept for the next table."""
+    resamples.cache_clear()
+    counts = np.empty((RESAMPLES, songs), np.uint8)
+    random, step = np.random.default_rng(seed), max(1, _DRAWN // songs)
     for done in range(0, RESAMPLES, step):
         draws = random.integers(songs, size=(min(step, RESAMPLES - done), songs))
         draws += songs * np.arange(len(draws))[:, None]
-        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        counts[done : done + step] = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+    return counts
 
 
-@lru_cache(maxsize=4)
-def _kept_draws(songs: int, seed: int) -> list[NDArray]:
-    """A report resamples the same songs again for each of its parts."""
-    return [block.astype(np.uint8) for block in _draws(songs, seed)]
+def resampled_sums(tables: Sequence[NDArray], seed: int) -> list[NDArray]:
+    """[resample, column] for each of some [song, column] tables of the same songs. NaN counts as 0."""
+    counts = resamples(len(tables[0]), seed)
+    sums = [np.zeros((RESAMPLES, table.shape[1])) for table in tables]
+    for place, blocks in enumerate(zip(*map(_blocks, tables), strict=True)):
+        drawn = counts[:, place * _SUMMED : (place + 1) * _SUMMED].astype(float)
+        for total, values in zip(sums, blocks, strict=True):
+            total += drawn @ values
+    return sums
+
+
+def _blocks(table: NDArray) -> Iterator[NDArray]:
+    """Its rows, a few at a time, with 0 for NaN."""
+    for start in range(0, len(table), _SUMMED):
+        block = table[start : start + _SUMMED]
+        yield np.where(block == block, block, 0.0)
 
 
 def interval(estimates: NDArray) -> Sequence[tuple[float | None, float | None]]:
@@ -100,19 +111,15 @@ def interval(estimates: NDArray) -> Sequence[tuple[float | None, float | None]]:
     return [(low, high) if low == low else (None, None) for low, high in zip(lows, highs, strict=True)]
 
 
-def _resampled_means(table: NDArray, seed: int) -> NDArray:
-    defined = ~np.isnan(table)
-    values = np.where(defined, table, 0)
+def _resampled_means(table: NDArray, defined: NDArray, seed: int) -> NDArray:
     # Most columns are defined for the same songs, and those are counted once.
     kinds: dict[bytes, int] = {}
     firsts, places = np.unique(
         [kinds.setdefault(own.tobytes(), i) for i, own in enumerate(defined.T)], return_inverse=True
     )
-    weights = defined[:, firsts.astype(int)].astype(float)
+    sums, counts = resampled_sums([table, defined[:, firsts.astype(int)]], seed)
     with np.errstate(invalid="ignore"):
-        return np.concatenate(
-            [(draws @ values) / (draws @ weights)[:, places] for draws in resamples(len(table), seed)]
-        )
+        return sums / counts[:, places]
 
 
 def wilcoxon(first: ArrayLike, second: ArrayLike) -> float | None:

@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from sys import intern
 from typing import Any, NamedTuple
 
 from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
+from analysis.formats.corpus import natural
 from analysis.memory import without_collections
 from analysis.metrics import DEFAULT, Protocol
 from analysis.metrics.spans import cut_at, doubtful, impossible
@@ -19,20 +21,20 @@ from analysis.readings import ALGORITHM, HUMAN, TRANSFERRED, UNRANKED, VERSION_O
 from analysis.scheme import scheme_from_dict
 from analysis.structure import Structure
 from analysis.study.baselines import partners
+from analysis.study.gathering import ScoredSong
 from analysis.study.report import assemble, metadata_of
-from analysis.study.sample import ScoredSong
 from analysis.study.schema import Report
-from analysis.study.score_sheet import score_sheet
 from analysis.study.song_report import song_report
-from analysis.study.song_scores import SongScores, in_batches, score_together
+from analysis.study.song_scores import in_batches, score_together
 from annotator.agreement import splits
 from annotator.agreement.models.outputs import failures
-from annotator.agreement.models.scores import SongScore, StoringScorer, as_reading
+from annotator.agreement.models.scores import SongScore, StoringScorer, as_reading, packed, unpacked
 from annotator.annotations.models import Annotation, Revision
 from annotator.projects.models import Project
 from annotator.songs.models import Song
 
-BATCH = 50
+#: Songs that are scored at once, and songs whose scores are read at once.
+BATCH, READ = 50, 500
 MAX_SEED = 2**31 - 1
 #: With more songs than this, a song's page reuses the draw of unrelated songs for so many seconds.
 MANY_SONGS, DRAW_KEPT = 500, 300
@@ -89,7 +91,7 @@ class Chosen(NamedTuple):
     metadata: dict[str, str]
     revisions: list[int]
     unrelated: int | None
-    failed: list[str]
+    failed: Sequence[str]
 
 
 class Selection:
@@ -106,17 +108,20 @@ class Selection:
     @classmethod
     def now(cls, project: Project, settings: Settings) -> Selection:
         people, machines, exposed = counted_revisions(project, settings)
+        described = project.songs.values_list("pk", "name", "title", "artist", "metadata").iterator()
         rows = [
-            row for row in project.songs.values_list("pk", "name", "title", "artist", "metadata") if row[0] in people
+            (pk, name, title, {intern(key): value for key, value in metadata_of(artist, metadata).items()})
+            for pk, name, title, artist, metadata in described
+            if pk in people
         ]
         firsts, failed = {row[1]: people[row[0]][0] for row in rows}, defaultdict(list)
         unrelated = {name: firsts[other] for name, other in partners(firsts, settings.seed).items()}
         for song, name in failures(project):
             failed[song].append(name)
-        songs = [
-            (pk, name, title, metadata_of(artist, metadata), people[pk] + machines[pk], unrelated.get(name), failed[pk])
-            for pk, name, title, artist, metadata in rows
-        ]
+        songs = (
+            (pk, name, title, metadata, people[pk] + machines.get(pk, []), unrelated.get(name), failed.get(pk, ()))
+            for pk, name, title, metadata in rows
+        )
         return cls(project, settings, songs, exposed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -157,7 +162,7 @@ class Selection:
         for part in in_batches(work):
             for song, scores in zip(songs[part], score_together(work[part], scorer), strict=True):
                 keys = {"song_id": song.song, "fingerprint": self.fingerprints[song.song]}
-                rows.append(SongScore(data=scores.to_json(), settings=self.settings.key, **keys))
+                rows.append(SongScore(data=packed(scores), settings=self.settings.key, **keys))
             if not go_on():
                 break
         with transaction.atomic():
@@ -165,13 +170,12 @@ class Selection:
             SongScore.objects.bulk_create(rows, ignore_conflicts=True)
         return len(rows)
 
-    def report(self, *, preview: bool = False) -> Report | None:
-        """None if some song's scores are missing, unless this is a `preview` on the songs that have them."""
-        scored, settings = list(self._scored()), self.settings
-        if len(scored) < len(self.songs) and not preview:
-            return None
+    @without_collections()
+    def report(self, without: Iterable[Chosen] = ()) -> Report:
+        """The report on its songs. A preview is one `without` those that are not scored yet."""
+        settings = self.settings
         return assemble(
-            scored,
+            self.scored(without),
             settings.protocol,
             settings.seed,
             exposed=self.exposed,
@@ -179,25 +183,36 @@ class Selection:
             split=splits.title(settings.split),
         )
 
-    def score_sheet(self) -> bytes:
-        """`scores.csv`. Songs whose stored scores have been dropped meanwhile are scored again."""
-        waiting = self.unscored()
-        for start in range(0, len(waiting), BATCH):
-            self.score(waiting[start : start + BATCH], lambda: True)
-        return score_sheet(self._scored(), self.settings.protocol)
+    def scored(self, without: Iterable[Chosen] = ()) -> Iterator[ScoredSong]:
+        """Each song, by name, with few in memory. One whose stored scores were dropped meanwhile is scored again."""
+        left_out = {song.song for song in without}
+        songs = sorted((song for song in self.songs if song.song not in left_out), key=lambda song: natural(song.name))
+        for start in range(0, len(songs), READ):
+            batch = songs[start : start + READ]
+            found = list(self._read(batch))
+            while missing := self._missing(batch, found):
+                self.score(missing[:BATCH], lambda: True)
+                found = list(self._read(batch))
+            yield from found
+
+    def _missing(self, songs: Sequence[Chosen], found: Sequence[ScoredSong]) -> list[Chosen]:
+        """Those of `songs` that are not among the `found`, nor deleted for good."""
+        ids = {song.song for song in songs}.difference(song.id for song in found)
+        kept = set(Song.with_deleted.filter(pk__in=ids).values_list("pk", flat=True))
+        return [song for song in songs if song.song in kept]
+
+    def _read(self, songs: Sequence[Chosen]) -> Iterator[ScoredSong]:
+        """Those of `songs` that have stored scores."""
+        rows = SongScore.objects.filter(song__in=[song.song for song in songs]).values_list("fingerprint", "data")
+        stored = dict(rows.filter(fingerprint__in=[self.fingerprints[song.song] for song in songs]))
+        for song in songs:
+            if data := stored.get(self.fingerprints[song.song]):
+                yield ScoredSong(song.name, unpacked(data), song.title, song.metadata, song.failed, song.song)
 
     def readings(self) -> list[list[Reading]]:
         """Each song's, as they are scored."""
         found = Revision.objects.select_related("annotation").in_bulk([pk for s in self.songs for pk in s.revisions])
         return [[as_reading(found[pk].annotation, found[pk]) for pk in s.revisions if pk in found] for s in self.songs]
-
-    def _scored(self) -> Iterator[ScoredSong]:
-        songs = {self.fingerprints[song.song]: song for song in self.songs}
-        for fingerprint, data in self._stored().values_list("fingerprint", "data").iterator(500):
-            if song := songs.get(fingerprint):
-                yield ScoredSong(
-                    song.name, SongScores.from_json(data), song.title, song.metadata, song.failed, song.song
-                )
 
     def drop_superseded(self) -> None:
         """Delete the songs' scores that were made with these settings from readings that have since changed."""
@@ -214,7 +229,7 @@ def counted_revisions(project: Project, settings: Settings) -> tuple[dict[int, l
     machines, exposed = defaultdict(list), 0
     # A transfer copies a person's labels too, so it is not ranked at all. A second version is no second opinion.
     counted = counted.exclude(provenance__has_any_keys=[TRANSFERRED, VERSION_OF, *UNRANKED])
-    rows = counted.values_list("song", "submitted", "kind", "independent", "blind")
+    rows = counted.values_list("song", "submitted", "kind", "independent", "blind").iterator()
     chosen = splits.songs_in(project, settings.split) if settings.split else None
     for song, revision, kind, independent, blind in (row for row in rows if chosen is None or row[0] in chosen):
         if blind and not settings.include_exposed:

@@ -111,6 +111,7 @@ def _finish(world: Any) -> None:
     _copy_scores(live.selection())
     live.compute()
     world.report = project.reports.create(name="All songs", key=live.key, options=live.options)
+    world.report.selection()
     world.report._store(project.reports.saved(), live.result, finished_at=live.finished_at)
 
 

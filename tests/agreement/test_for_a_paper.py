@@ -38,7 +38,7 @@ def command(monkeypatch, tmp_path):
 
 
 def sheet(client, address):
-    return list(csv.DictReader(io.StringIO(client.get(address, {"file": "scores.csv"}).text)))
+    return list(csv.DictReader(io.StringIO(client.get(address, {"file": "scores.csv"}).getvalue().decode())))
 
 
 def save(world, **more):
@@ -153,7 +153,7 @@ def test_the_commands_draw_and_check_a_project(studied, command, tmp_path):
     assert "fmc2d" in (text := (tmp_path / "form.svg").read_text()) and studied.work.name not in text
     command("agreement", "--project", "test", "--check", "2", "--out", "out")
     assert "computed again with mir" in (tmp_path / "out/report.tex").read_text()
-    assert (tmp_path / "out/scores.csv").read_bytes() == studied.client.get(API, {"file": "scores.csv"}).content
+    assert (tmp_path / "out/scores.csv").read_bytes() == studied.client.get(API, {"file": "scores.csv"}).getvalue()
     with pytest.raises(CommandError, match="no song called 'other'"):
         command("diagram", "--project", "test", "--song", "other", "--out", "form.svg")
 

@@ -6,11 +6,13 @@ import json
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from analysis.metrics import DEFAULT, compare
 from analysis.readings import ALGORITHM, CONSENSUS, Reading, SongReadings
 from analysis.structure import Level, Segment
+from analysis.study import statistics
 from analysis.study.agreement import MAX_PEERS, compared_pairs, song_agreement
 from analysis.study.baselines import BASELINES, baselines, partners
 from analysis.study.outputs import OUTPUTS
@@ -166,7 +168,10 @@ def test_a_songs_scores_survive_storage():
     [scores] = score_songs(
         [(song("one", FIRST, SECOND, mine=PLAIN).readings, None)], Scorer(DEFAULT.on([FIRST, SECOND]))
     )
-    assert SongScores.from_json(scores.to_json()).to_json() == scores.to_json()
+    stored = SongScores.from_bytes(scores.to_bytes())
+    assert stored.to_bytes() == scores.to_bytes() and stored.annotators == scores.annotators
+    for name in ("means", "pair_scores", "habits", "best_variants", "between", "against"):
+        np.testing.assert_array_equal(getattr(stored, name), getattr(scores, name), strict=True)
 
 
 HOSTILE = r"=1+1 <script>&\input{x}_%"
@@ -200,3 +205,13 @@ def test_each_output_holds_the_results_and_keeps_users_text_as_text(name, hostil
 def test_a_corpus_with_nothing_to_compare_can_still_be_written(songs):
     report = study(songs, failed={"alone": ["broken"]})
     assert report["levels"] == {} and all(output.write(report, "Empty") for output in OUTPUTS.values())
+
+
+def test_songs_that_are_summed_in_blocks_give_the_intervals_of_plain_resampling(monkeypatch):
+    monkeypatch.setattr(statistics, "_SUMMED", 16)
+    monkeypatch.setattr(statistics, "_DRAWN", 120)
+    table = np.random.default_rng(1).random((51, 3))
+    table[::3, 1] = np.nan
+    means = np.sort(np.nanmean(table[np.random.default_rng(9).integers(51, size=(1000, 51))], 1), 0)
+    found = [[one["mean"], one["low"], one["high"]] for one in statistics.summarise(table, seed=9)]
+    np.testing.assert_allclose(found, np.transpose([np.nanmean(table, 0), means[25], means[974]]), rtol=1e-12)

@@ -237,7 +237,7 @@ def test_a_saved_report_on_very_many_pairs_keeps_each_songs_means(world, ranked,
     monkeypatch.setattr(reports, "MOST_PAIRS_KEPT", 30)
     saved = Report.objects.freeze(world.project, "Paper", Settings(), by=world.owner)
     run_queued()
-    sheet = Report.objects.get(pk=saved.pk).scores()
+    sheet = b"".join(Report.objects.get(pk=saved.pk).scores())
     assert b"song-00007" in sheet and b"Simulated reader" not in sheet
     assert "Only each song’s means" in client_for(world.viewer).get(saved.get_absolute_url()).text
     assert "Every score of every pair" in client_for(world.viewer).get("/projects/test/agreement/").text
@@ -350,10 +350,10 @@ def test_a_report_that_is_being_worked_out_does_not_keep_someone_who_withdraws(l
         report = Report.objects.freeze(large.project, "Paper", Settings(), by=large.owner)
     else:
         (report := Report.objects.live(large.project, Settings())).enqueue()
-    with withdrawing_after(Selection, "score_sheet" if saved else "report", participant):
+    with withdrawing_after(Selection, "report", participant):
         run_queued()
     report = Report.objects.get(pk=report.pk)
-    assert name not in str(report.result) and name.encode() not in report.scores()
+    assert name not in str(report.result) and name.encode() not in b"".join(report.scores())
     assert report.current and report.result["counts"]["pairs"] == 1
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import django_filters
 import orjson
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
@@ -86,9 +86,10 @@ def _send(
     if report.finished_at is None or (file == score_sheet.NAME and not report.current):
         return Response(ReportSerializer(report).data, status=202)
     if file:
-        result = report.result
         headers = {"Content-Disposition": content_disposition_header(True, f"{report.project.slug}-{file}")}
-        return HttpResponse(*_file(report, result, file, Focus.on(result, by, measure)), headers=headers)
+        if file == score_sheet.NAME:
+            return StreamingHttpResponse(report.scores(), CSV, headers=headers)
+        return HttpResponse(*report.read(partial(_file, report, file, by, measure), lazily=False), headers=headers)
     return HttpResponse(report.read(partial(_json, report, keys)), "application/json")
 
 
@@ -97,10 +98,11 @@ def _json(report: Report, keys: tuple[str, ...], result: Any) -> bytes:
     return orjson.dumps(body, default=LongList.json)
 
 
-def _file(report: Report, result: StudyReport, name: str, focus: Focus) -> tuple[bytes, str]:
-    """The content of one of the `DOWNLOADS`, and its type."""
-    if name == score_sheet.NAME:
-        return report.scores(), CSV
+def _file(
+    report: Report, name: str, by: Sequence[str], measure: Sequence[str], result: StudyReport
+) -> tuple[bytes, str]:
+    """The content of the paper's archive or of one of the `OUTPUTS`, and its type."""
+    focus = Focus.on(result, by, measure)
     if name == PAPER:
         return paper_zip(result, focus), "application/zip"
     return OUTPUTS[name].write(result, report.title, focus), OUTPUTS[name].content_type
@@ -133,7 +135,7 @@ class ReportViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
 
     def get_queryset(self) -> QuerySet[Report]:
         found = Report.objects.filter(project__in=access.projects(self.request.user, access.READERS))
-        found = found.select_related("project", "job").defer("data", "frozen", "sheet")
+        found = found.select_related("project", "job").defer("data", "frozen")
         return found.saved() if self.action in ("list", "destroy") else found
 
     @extend_schema(request=NewReportSerializer, responses={201: ReportSerializer})

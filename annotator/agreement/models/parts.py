@@ -36,6 +36,7 @@ class LongList(Sequence[Any]):
 
     def __init__(self, report: int, key: str, length: int, size: int) -> None:
         self._rows = ReportPart.objects.filter(report=report, key=key).order_by("start").values_list("data", flat=True)
+        self.stored = (key, length, size)
         self._length = length
         self._size = size
         self._read: dict[int, list[Any]] = {}
@@ -69,13 +70,23 @@ class LongList(Sequence[Any]):
         return [unpacker.decompress(text) for text in texts]
 
 
-def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart]]:
-    """The JSON of `result` without its long lists, and the unsaved parts of those."""
-    long, parts = [], []
+def compressed(data: bytes) -> bytes:
+    """By Zstandard. Its own result takes as much memory as `data`, so this is a copy."""
+    return bytes(memoryview(zstandard.compress(data)))
+
+
+def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart], list[str]]:
+    """The JSON of `result` without its long lists; their unsaved parts; and the keys of its `LongList`s."""
+    long: list[tuple[Any, ...]] = []
+    parts, kept = [], []
 
     def shortened(value: Any, path: list[str | int]) -> Any:
         if isinstance(value, dict):
             return {name: shortened(item, [*path, name]) for name, item in value.items()}
+        if isinstance(value, LongList):
+            long.append((path, *value.stored))
+            kept.append(value.stored[0])
+            return None
         if not isinstance(value, list):
             return value
         if len(value) <= SIZE:
@@ -84,12 +95,12 @@ def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart]]:
         size = SIZE if isinstance(value[0], dict | list) else 20 * SIZE
         long.append((path, key, len(value), size))
         for start in range(0, len(value), size):
-            data = zstandard.compress(orjson.dumps(value[start : start + size]))
+            data = compressed(orjson.dumps(value[start : start + size]))
             parts.append(ReportPart(report_id=report, key=key, start=start, data=data))
         return None
 
     short = shortened(result, [])
-    return orjson.dumps(short | {_LONG: long}), parts
+    return orjson.dumps(short | {_LONG: long}), parts, kept
 
 
 def joined(report: int, data: bytes | memoryview, *, lazily: bool) -> Any:

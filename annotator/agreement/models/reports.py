@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import secrets
 import time
-import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from math import comb, inf
@@ -18,6 +17,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.errors import InputError
+from analysis.memory import without_collections
 from analysis.study import score_sheet
 from analysis.study.report import without
 from analysis.study.schema import Report as StudyReport
@@ -25,6 +25,7 @@ from annotator.accounts.models import User
 from annotator.agreement.models import parts
 from annotator.agreement.models.outputs import failures
 from annotator.agreement.models.scores import Score, SongScore
+from annotator.agreement.models.sheets import SheetPart
 from annotator.agreement.selections import BATCH, Chosen, Selection, Settings
 from annotator.annotations.models import Annotation
 from annotator.jobs import inline
@@ -88,6 +89,7 @@ class ReportQuerySet(models.QuerySet["Report"]):
         report.refresh()
         return report
 
+    @transaction.atomic
     def forget(self, project: Project, annotator: str) -> None:
         """For someone who is about to withdraw their work: saved reports keep their totals, but no row about that
         person, nor about a method that was run on their boundaries and is named after them.
@@ -104,14 +106,15 @@ class ReportQuerySet(models.QuerySet["Report"]):
         self.filter(project=project, name="").update(data=None, state=outdated, finished_at=None)
         self.filter(project=project, finished_at=None).update(state=outdated)
         parts.ReportPart.objects.filter(report__project=project, report__name="").delete()
-        for report in self.saved().filter(project=project, frozen__isnull=False).iterator(1):
-            frozen = orjson.loads(report.frozen or b"")
-            frozen["songs"] = [[*song, [n for n in failed if n not in algorithms]] for *song, failed in frozen["songs"]]
-            sheet = report.sheet and zlib.compress(score_sheet.without_rows(report.scores(), {annotator, *algorithms}))
+        for report in self.saved().filter(project=project).defer("frozen").select_for_update(no_key=True).iterator(1):
             row = self.filter(pk=report.pk)
-            row.update(frozen=orjson.dumps(frozen), sheet=sheet)
+            report.sheet_parts.forget({annotator, *algorithms})
+            if algorithms and report.frozen:
+                frozen = orjson.loads(report.frozen)
+                frozen["songs"] = [[*song, [n for n in own if n not in algorithms]] for *song, own in frozen["songs"]]
+                row.update(frozen=orjson.dumps(frozen))
             if report.data:
-                report._store(row, without(report.result, annotator, algorithms))
+                report._store(row, report.read(lambda result: without(result, annotator, algorithms)))
 
 
 def _frozen(selection: Selection) -> bytes:
@@ -126,7 +129,6 @@ class Report(models.Model):
     frozen = models.BinaryField(null=True, help_text="A saved report's songs and revisions, as JSON.")
     state = models.CharField(max_length=32, blank=True, help_text="The project's state when a live report was made.")
     data = models.BinaryField(null=True, help_text="The result, as JSON, but for what is in its `parts`.")
-    sheet = models.BinaryField(null=True, help_text="A saved report's scores.csv, compressed.")
     progress = models.FloatField(default=0, help_text="The share of the songs that is scored.")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -168,16 +170,16 @@ class Report(models.Model):
                     raise
         raise InputError("the report is being worked out again; try again in a moment")
 
-    def scores(self) -> bytes:
-        """`scores.csv`, for a report that is `current`."""
+    def scores(self) -> Iterator[bytes]:
+        """`scores.csv` in pieces, for a report that is `current`."""
         if not self.name:
-            return self.selection().score_sheet()
-        return zlib.decompress(self.sheet) if self.sheet else score_sheet.of_means(self.result)
+            return score_sheet.score_sheet(self.selection().scored(), self.settings.protocol)
+        return self.read(score_sheet.of_means) if self.means_only else self.sheet_parts.all().pieces()
 
     @property
     def means_only(self) -> bool:
         """Whether `scores` has only each song's means."""
-        return Report.objects.saved().filter(pk=self.pk, sheet=None).exists()
+        return bool(self.name) and not self.sheet_parts.exists()
 
     @property
     def current(self) -> bool:
@@ -194,6 +196,7 @@ class Report(models.Model):
         activity = Activity.objects.filter(project=self.project).order_by("-pk").values_list("pk", flat=True).first()
         return blake2b(repr((songs, activity, failures(self.project))).encode(), digest_size=16).hexdigest()
 
+    @without_collections()
     def selection(self) -> Selection:
         if not self.name:
             return Selection.now(self.project, self.settings)
@@ -236,22 +239,22 @@ class Report(models.Model):
             left -= selection.score(batch, lambda: time.monotonic() < deadline)
             self._write(progress=1 - left / len(selection.songs))
             if left and time.monotonic() >= deadline:
-                self._preview(row, selection, len(selection.songs) - left)
+                self._preview(row, selection, waiting[-left:])
                 return False
-        if (result := selection.report()) is None:
-            return False
         pairs = sum(comb(len(song.revisions), 2) for song in selection.songs)
-        sheet = zlib.compress(selection.score_sheet(), 1) if self.name and pairs <= MOST_PAIRS_KEPT else None
-        if not self._store(row, result, sheet=sheet, state=state, progress=1, job=None, finished_at=timezone.now()):
+        songs = selection.scored() if self.name and pairs <= MOST_PAIRS_KEPT else ()
+        sheet = [SheetPart.of(self.pk, place, song, selection.settings.protocol) for place, song in enumerate(songs)]
+        result = selection.report()
+        if not self._store(row, result, sheet, state=state, progress=1, job=None, finished_at=timezone.now()):
             return not self._writable.exists()
         if not self.project.reports.saved().filter(finished_at=None).exists() and not self.name:
             selection.drop_superseded()
         return True
 
-    def _preview(self, row: ReportQuerySet, selection: Selection, scored: int) -> None:
+    def _preview(self, row: ReportQuerySet, selection: Selection, unscored: Sequence[Chosen]) -> None:
         """Give a live report that has nothing to show yet a first result, on a sample of the songs."""
-        if scored >= PREVIEW and (empty := row.filter(name="", data=None)).exists():
-            self._store(empty, selection.report(preview=True))
+        if len(selection.songs) - len(unscored) >= PREVIEW and (empty := row.filter(name="", data=None)).exists():
+            self._store(empty, selection.report(without=unscored))
 
     @property
     def _writable(self) -> ReportQuerySet:
@@ -263,14 +266,15 @@ class Report(models.Model):
         for name, value in fields.items():
             setattr(self, name, value)
 
-    def _store(self, row: ReportQuerySet, result: StudyReport | None, **fields: Any) -> bool:
-        """Give it `result` and `fields`, if `row` still finds it. Says whether it did."""
-        fields["data"], long = parts.divided(self.pk, result)
+    def _store(self, row: ReportQuerySet, result: StudyReport, sheet: Sequence[SheetPart] = (), **fields: Any) -> bool:
+        """Give it `result`, the parts of its `sheet` and `fields`, if `row` still finds it. Says whether it did."""
+        fields["data"], long, kept = parts.divided(self.pk, result)
         with transaction.atomic():
             if not row.update(**fields):
                 return False
-            self.parts.all().delete()
+            self.parts.exclude(key__in=kept).delete()
             parts.ReportPart.objects.bulk_create(long, batch_size=50)
+            SheetPart.objects.bulk_create(sheet, batch_size=500)
         for name, value in fields.items():
             setattr(self, name, value)
         return True

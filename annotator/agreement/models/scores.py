@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import zstandard
 from django.db import models, transaction
 
 from analysis.metrics import Protocol, Scores
@@ -13,7 +14,7 @@ from analysis.readings import HUMAN, Reading
 from analysis.structure import Structure
 from analysis.study.agreement import song_agreements
 from analysis.study.scorer import Pair, Scorer
-from analysis.study.song_scores import of_kind
+from analysis.study.song_scores import SongScores, of_kind
 from annotator.annotations.models import STUDIED, Annotation, Revision
 from annotator.projects.models import Project
 from annotator.rows import as_json, insert
@@ -33,7 +34,7 @@ class Score(models.Model):
 
 
 class SongScore(models.Model):
-    """A song's share of a report, as `SongScores.to_json`. The fingerprint covers everything that it depends on."""
+    """A song's share of a report, as compressed `SongScores`. The fingerprint covers all that it depends on."""
 
     song = models.ForeignKey(Song, models.CASCADE, related_name="+", db_index=False)
     fingerprint = models.CharField(max_length=32)
@@ -42,6 +43,16 @@ class SongScore(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["song", "fingerprint"], name="one_song_score")]
+
+
+def packed(scores: SongScores) -> bytes:
+    """The `data` of a `SongScore`."""
+    return zstandard.compress(scores.to_bytes())
+
+
+def unpacked(data: bytes | memoryview) -> SongScores:
+    """Undo `packed`."""
+    return SongScores.from_bytes(zstandard.decompress(data))
 
 
 class StoringScorer(Scorer):

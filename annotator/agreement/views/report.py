@@ -66,7 +66,7 @@ def live(request: Request, slug: str) -> HttpResponse:
 
 def saved(request: Request, slug: str, pk: int) -> HttpResponse:
     member = access.membership(request.user, slug, access.READERS)
-    return _page(request, member, get_object_or_404(member.project.reports.saved().defer("frozen", "sheet"), pk=pk))
+    return _page(request, member, get_object_or_404(member.project.reports.saved().defer("frozen"), pk=pk))
 
 
 def _page(request: Request, member: Membership, report: Report) -> HttpResponse:

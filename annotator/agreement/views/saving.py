@@ -67,7 +67,7 @@ def reports(request: Request, slug: str) -> HttpResponse:
         report = Report.objects.freeze(project, form.cleaned_data["name"], form.settings(), by=request.user)
         looking_at = urlencode({name: request.GET[name] for name in VIEW_CHOICES if name in request.GET})
         return redirect(f"{report.get_absolute_url()}?{looking_at}".rstrip("?"))
-    page = page_of(request, project.reports.saved().defer("data", "frozen", "sheet"))
+    page = page_of(request, project.reports.saved().defer("data", "frozen"))
     return render(request, "agreement/reports.html", {"project": project, "form": form, "page": page})
 
 

@@ -113,7 +113,7 @@ class Command(FilesCommand):
         while not record.current:
             record.compute(progress=lambda songs: self.progress(songs, "Scoring"))
         if options["out"]:
-            self.sheet.write(record.scores())
+            self.sheet.writelines(record.scores())
         if options["check"]:
             readings = record.selection().readings()
             return project.name, checked(record.result, readings, options["check"], record.settings.protocol)
