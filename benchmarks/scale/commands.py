@@ -19,6 +19,7 @@ import numpy as np
 from analysis.formats import write
 from analysis.formats.corpus import read_corpus
 from analysis.readings import HUMAN
+from analysis.release.archive import Archive
 from analysis.study.song_scores import of_kind
 from benchmarks.common import DATA
 from benchmarks.interfaces import time_command
@@ -31,15 +32,15 @@ _PATIENCE = 1800
 
 
 def corpus() -> dict[str, Any]:
-    """A first report on 1,000 songs of five annotations; `agreement`, `consensus` and a release on 3,000 of two."""
+    """A first report on 1,000 songs of five annotations; `agreement`, `consensus` and `release` on 3,000 of two."""
     with installation() as lab:
         lab.seed(songs=1000, readings=5)
-        figures = lab.script("benchmarks.scale.commands", release=0)
+        figures = lab.script("benchmarks.scale.commands")
     with installation() as lab:
         lab.seed(songs=SONGS, readings=2)
         files = lab.folder.parent / "files"
         lab.run("export", "--project", seeding.SLUG, "--out", files)
-        return figures | _on_files(lab, files) | lab.script("benchmarks.scale.commands", release=1)
+        return figures | _on_files(lab, files) | {"release_s": _release_seconds(lab)}
 
 
 def salami() -> dict[str, float]:
@@ -71,28 +72,31 @@ def _on_files(lab: Installation, files: Path) -> dict[str, float]:
     return {name: round(median(own), 1) for name, own in times.items()}
 
 
-def _inside(release: int) -> dict[str, float]:
-    """Times a job's work in the installation that this module is run in: a release if asked, or else a report."""
+def _release_seconds(lab: Installation) -> float:
+    """The median of three runs of `songform release`."""
+    out, times = lab.folder.parent / "releases", []
+    for version in (1, 2, 3):
+        command = ["release", version, "--project", seeding.SLUG, "--licence", "MIT", "--author", "A", "--out", out]
+        times.append(time_command(lab, command, _PATIENCE)["seconds"])
+        with (out / f"{seeding.SLUG}-{version}.zip").open("rb") as file:
+            if Archive(file).song_count != SONGS:
+                raise RuntimeError("the release left some songs out")
+    return round(median(times), 1)
+
+
+def _first_report() -> dict[str, float]:
+    """Times that job's work in the installation that this module is run in."""
     from annotator.agreement.models.reports import Report
     from annotator.agreement.selections import Settings
-    from annotator.jobs import runner
-    from annotator.models import Project, User
-    from annotator.releases.models import Release
+    from annotator.models import Project
     from annotator.server import startup
 
     startup.settle_in()
     project, start = Project.objects.get(), time.process_time()
-    if release:
-        made = Release.freeze(project, by=User.objects.get(), version="1", licence="MIT", authors=["A"], wait=True)
-        assert made.job_id
-        runner.run(made.job_id)
-        done = bool(Release.objects.get().sha256)
-    else:
-        report = Report.objects.create(project=project, options=Settings().to_dict())
-        done = report.compute() and report.result["counts"]["pairs"] == 10_000
-    if not done:
-        raise RuntimeError("the work was not done")
-    return {"release_s" if release else "first_report_s": round(time.process_time() - start, 1)}
+    report = Report.objects.create(project=project, options=Settings().to_dict())
+    if not (report.compute() and report.result["counts"]["pairs"] == 10_000):
+        raise RuntimeError("the report was not computed")
+    return {"first_report_s": round(time.process_time() - start, 1)}
 
 
 def recording() -> dict[str, Any]:
@@ -116,4 +120,4 @@ def recording() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    seeding.main(_inside, "release")
+    seeding.main(_first_report)
