@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -118,7 +117,6 @@ def refuse_other_music_data(items: Sequence[Span | Mark]) -> None:
         raise NotStructureError("the marks are as dense as beats, so this is not a structure annotation")
 
 
-@lru_cache(maxsize=4096)
 @memoised
 def one_line(label: str) -> str:
     """A label as a tab-separated line can hold it."""
