@@ -21,7 +21,7 @@ def test_a_curator_imports_a_folder_repairs_it_undoes_that_and_exports(visit, tm
     expect(page.get_by_role("row", name="corpus/broken.lab")).to_contain_text("Line 2 is not an annotation")
     page.get_by_role("button", name="Import").click()
 
-    page.get_by_role("link", name="Check their health").click()
+    page.get_by_role("link", name="Check for faults").click()
     page.get_by_role("link", name="Nest them").click()
     expect(page.locator("[data-example]")).to_contain_text("Repaired")
     page.get_by_role("button", name="Repair 1 annotation").click()

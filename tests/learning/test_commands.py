@@ -49,7 +49,9 @@ def test_training_reports_scores_on_unseen_songs_and_is_repeatable(folder, tmp_p
     assert scores["overall"]["model"] > scores["overall"]["default"] + 0.2
     assert scores["overall"]["annotators"] is None
     assert [point["songs"] for point in scores["curve"]] == [4]
-    assert "Label accuracy" in run("train", folder / "corpus", "--out", tmp_path / "ours.json")
+    said = run("train", folder / "corpus", "--out", tmp_path / "ours.json")
+    assert "Label accuracy" in said
+    assert f"learned from: {scores['overall']['model']:.2f} from 4 songs" in said
     assert (tmp_path / "ours.json").read_text() == (folder / "ours.json").read_text()
 
 

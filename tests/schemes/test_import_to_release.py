@@ -39,7 +39,7 @@ def start(page, name, template, folder):
     page.get_by_role("button", name="Create project").click()
     page.goto(f"/projects/{name}/files/")
     page.locator("#folder").set_input_files(folder)
-    for finished in (page.get_by_role("button", name="Import"), page.get_by_role("link", name="Check their health")):
+    for finished in (page.get_by_role("button", name="Import"), page.get_by_role("link", name="Check for faults")):
         expect(finished.or_(page.get_by_role("progressbar")).first).to_be_visible()
         page.wait_for_url(re.compile(r"/\d+/"))
         run_queued()

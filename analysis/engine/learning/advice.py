@@ -66,6 +66,3 @@ class Advice:
         model = np.array([folded.get(name.casefold(), 0) for name in (*used, *unused)])
         new = model[len(used) :] / (model[len(used) :].sum() + 1e-9)
         return [*used, *unused], (1 - _WEIGHT) * np.r_[chances[:-1], chances[-1] * new] + _WEIGHT * model
-
-
-X = [0.4, 0.3]

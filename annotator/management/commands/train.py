@@ -142,6 +142,7 @@ def _summary(model: TrainedModel) -> Iterator[str]:
     yield f"{'On songs that it had not seen':<38}{'model':>12}{'default':>12}{'annotators':>12}"
     yield from (row(f"{each['level']}: {each['title']}", each) for each in titled(scores))
     yield row("Mean", scores["overall"])
-    yield "By number of songs: " + ", ".join(f"{each['songs']}: {each['score']:.2f}" for each in scores["curve"])
+    curve = (f"{each['score']:.2f} from {each['songs']} songs" for each in scores["curve"])
+    yield "The mean, by the number of songs learned from: " + ", ".join(curve)
     if not is_better(scores):
         yield "It is no better than the default engine on these songs."
