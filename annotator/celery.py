@@ -29,7 +29,6 @@ app.conf.update(
     broker_connection_timeout=TIMEOUT_SECONDS,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={} if settings.BROKER_URL else {"polling_interval": 0.1},
 )
 
 

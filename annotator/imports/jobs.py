@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -17,20 +18,23 @@ from annotator.jobs.models import Job
 
 #: The share of an import's progress bar that reading the files takes.
 _READING = 0.4
+#: Seconds between reports of progress while files are read. Each report waits for the disk.
+_READING_PAUSE = 0.25
 
 
-def _tracked(job: Job, start: float, end: float, items: Sequence[Any]) -> Iterator[Any]:
-    every = max(len(items) // 50, 1)
+def _tracked(job: Job, start: float, end: float, items: Sequence[Any], *, pause: float = 0) -> Iterator[Any]:
+    reported = time.monotonic()
     for index, item in enumerate(items):
-        if index and index % every == 0:
+        if index and time.monotonic() - reported >= pause:
             job.report(start + (end - start) * index / len(items))
+            reported = time.monotonic()
         yield item
 
 
 def _import(job: Job, record: int, *, preview: bool) -> None:
     upload = Import.objects.select_related("project").get(pk=record)
     try:
-        with upload.opened(partial(_tracked, job, 0, _READING)) as corpus:
+        with upload.opened(partial(_tracked, job, 0, _READING, pause=_READING_PAUSE)) as corpus:
             report = upload.run(corpus, preview=preview, progress=partial(_tracked, job, _READING, 1))
     except AmbiguousLayoutError as error:
         report = ImportReport([], [], [], choices=error.choices)

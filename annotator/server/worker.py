@@ -12,28 +12,53 @@ import time
 import warnings
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TextIO
+from typing import Any, TextIO
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
+from kombu.transport import memory
 
+from annotator.compiled import first_row
 from annotator.jobs.kinds import Queue
 from annotator.server import startup
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.1
 WEBHOOK_SECONDS = 1
 CHORE_SECONDS = 3600
 #: With a broker, a job that has waited this long beside an idle worker has lost its message.
 OVERDUE = timedelta(seconds=3)
+#: Without one, a new job is left for this long to the request that queued it, which runs small work itself.
+HEAD_START = timedelta(seconds=0.05)
 
 logger = logging.getLogger(__name__)
+
+
+@first_row
+def _oldest_waiting(queue: Any) -> QuerySet[Any, Any]:
+    from annotator.jobs.models import Job, JobState
+
+    return Job.objects.filter(state=JobState.QUEUED, queue=queue).order_by("id").values_list("pk", "created_at")
+
+
+class _MemoryTransport(memory.Transport):
+    """Waits for a message. Kombu's own sleeps between looks, which would delay every job."""
+
+    sent = threading.Event()
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        self.sent.wait(timeout)
+        self.sent.clear()
+        super().drain_events(connection, timeout=0)
 
 
 class Worker:
     def __init__(self, queue: str, supervisor: TextIO) -> None:
         from annotator.celery import RUN_JOB, app
 
+        if not settings.BROKER_URL:
+            app.conf.broker_transport = _MemoryTransport
         self.queue, self.supervisor, self.app = queue, supervisor, app
         self.one_at_a_time, self.handled = threading.Lock(), threading.Event()
 
@@ -58,19 +83,17 @@ class Worker:
 
     def feed(self) -> None:
         """Look in the Job table, which is the whole embedded queue and the stand-in for a broker that is lost."""
-        from annotator.jobs.models import Job, JobState
-
-        waiting = Job.objects.filter(state=JobState.QUEUED, queue=self.queue).order_by("id")
-        if settings.BROKER_URL:
-            waiting = waiting.filter(created_at__lt=timezone.now() - OVERDUE)
-        pk = waiting.values_list("pk", flat=True).first()
-        if pk is None:
+        pk, created_at = _oldest_waiting(self.queue) or (None, None)
+        if pk is None or (settings.BROKER_URL and timezone.now() - created_at < OVERDUE):
             time.sleep(OVERDUE.total_seconds() if settings.BROKER_URL else POLL_SECONDS)
         elif settings.BROKER_URL:
             self.run_job(pk)
         else:
+            if (age := timezone.now() - created_at) < HEAD_START:
+                time.sleep(min(HEAD_START - age, HEAD_START).total_seconds())
             self.handled.clear()
             self.task.apply_async([pk], queue=self.queue)
+            _MemoryTransport.sent.set()
             self.handled.wait()
 
     def start(self) -> None:
