@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import zipfile
 import zlib
+from copy import copy
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import IO
 
@@ -35,6 +36,27 @@ def open_zip(file: IO[bytes], *, limit: int = MAX_ZIP_BYTES) -> zipfile.ZipFile:
         archive.close()
         raise
     return archive
+
+
+def open_packed(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """The bytes of `member` as they lie in `archive`, neither inflated nor checked."""
+    plain = copy(member)
+    plain.compress_type = zipfile.ZIP_STORED
+    plain.file_size = member.compress_size
+    del plain.CRC
+    return archive.open(plain)
+
+
+def write_packed(archive: zipfile.ZipFile, name: str, packed: bytes, member: zipfile.ZipInfo) -> None:
+    """Add to a seekable `archive`, as `name`, the bytes that `open_packed` gave for a `member` of under 2 GB."""
+    info = zipfile.ZipInfo(name)
+    archive.writestr(info, packed)
+    info.compress_type = member.compress_type
+    info.file_size = member.file_size
+    info.CRC = member.CRC
+    assert archive.fp is not None
+    archive.fp.seek(info.header_offset)
+    archive.fp.write(info.FileHeader())
 
 
 def escapes(name: str) -> bool:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, BinaryIO, NamedTuple, cast
 
 from analysis.errors import InputError
-from analysis.formats.archive import DAMAGE, escapes, open_zip
+from analysis.formats.archive import DAMAGE, escapes, open_packed, open_zip, write_packed
 from analysis.formats.safe import composed, storable, unique_name
 from analysis.formats.source import check_size
 
@@ -48,6 +48,8 @@ class FileEntry:
     path: str
     size: int
     open: Callable[[], IO[bytes]]
+    #: Where it lies, if that is in a zip.
+    zipped: tuple[zipfile.ZipFile, zipfile.ZipInfo] | None = field(default=None, compare=False)
     folder: str = field(init=False)
     name: str = field(init=False)
     stem: str = field(init=False)
@@ -74,6 +76,16 @@ class FileEntry:
         check_size(self.size)
         with self.opened() as file:
             return file.read(self.size)
+
+    def add_to(self, archive: zipfile.ZipFile, name: str) -> None:
+        """Write the file, compressed, into a seekable `archive` as `name`. What a zip has compressed is only copied."""
+        check_size(self.size)
+        if self.zipped and self.zipped[1].compress_size < self.size:
+            source, member = self.zipped
+            packed = FileEntry(self.path, member.compress_size, partial(open_packed, source, member))
+            write_packed(archive, name, packed.read(), member)
+        else:
+            archive.writestr(zipfile.ZipInfo(name), self.read(), zipfile.ZIP_DEFLATED, 1)
 
     def seconds(self) -> float:
         """The length of an audio file."""
@@ -110,6 +122,11 @@ def file_entry(path: Path | str) -> FileEntry:
     return FileEntry(shown(os.fspath(path).replace(os.sep, "/")), os.stat(path).st_size, lambda: open(path, "rb"))
 
 
+def member_entry(path: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> FileEntry:
+    """The entry, called `path`, of a `member` of an open `archive`."""
+    return FileEntry(path, member.file_size, partial(archive.open, member), (archive, member))
+
+
 def folder_entries(folder: Path, remarks: Remarks) -> Iterator[FileEntry]:
     """Every regular file below `folder`, in order. What is hidden, or is no such file, goes to `remarks`."""
 
@@ -144,7 +161,7 @@ def zip_entries(entry: FileEntry, remarks: Remarks) -> list[FileEntry]:
         elif _CLUTTER.search(name):
             remarks.skipped.append(Remark(f"{entry.path}/{name}", _HIDDEN))
         else:
-            entries.append(FileEntry(f"{entry.path}/{name}", member.file_size, partial(archive.open, member)))
+            entries.append(member_entry(f"{entry.path}/{name}", archive, member))
     return entries
 
 

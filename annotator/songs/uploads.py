@@ -17,7 +17,7 @@ from django.core.files.storage import default_storage
 from analysis.errors import InputError
 from analysis.formats.archive import escapes, open_zip
 from analysis.formats.corpus import Corpus
-from analysis.formats.entries import FileEntry, inner_paths, shown
+from analysis.formats.entries import FileEntry, inner_paths, member_entry, shown
 from analysis.release import is_release
 from annotator.projects.models import Project
 from annotator.songs.models import Audio
@@ -88,7 +88,7 @@ def upload_entries(stored: dict[str, str]) -> Iterator[list[FileEntry]]:
 def bundled(name: str) -> Iterator[list[FileEntry]]:
     """The files in a zip that Songform itself stored under `name`."""
     with default_storage.open(name) as file, zipfile.ZipFile(file) as bundle:
-        yield [FileEntry(m.filename, m.file_size, partial(bundle.open, m)) for m in bundle.infolist()]
+        yield [member_entry(member.filename, bundle, member) for member in bundle.infolist()]
 
 
 def store_originals(project: Project, corpus: Corpus) -> str:
@@ -104,7 +104,7 @@ def store_files(project: Project, entries: dict[str, FileEntry]) -> str:
     with tempfile.TemporaryFile() as scratch:
         with zipfile.ZipFile(scratch, "w") as archive:
             for path, entry in entries.items():
-                archive.writestr(zipfile.ZipInfo(path), entry.read(), zipfile.ZIP_DEFLATED, 1)
+                entry.add_to(archive, path)
         scratch.seek(0)
         digest = hashlib.file_digest(scratch, "sha256").hexdigest()
         return default_storage.save(

@@ -133,3 +133,29 @@ def test_metadata_that_does_not_fit_is_named(world, ingest):
     record = ingest({"kept.lab": "0 9 A\n", "metadata.csv": table})
     left_out, cut = (warning["message"] for warning in record.details["warnings"])
     assert left_out.endswith("left out: field200, field201") and "'field0' of song 'kept' was cut" in cut
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED, None])
+def test_originals_are_the_uploaded_bytes_however_those_were_packed(world, compression):
+    files = {f"Früh {number}.lab": "".join(f"{n} {n + 1} A{number}\n" for n in range(50)).encode() for number in (1, 2)}
+    files["short.lab"] = b"0 9 A\n"
+    sent = [ContentFile(content, name) for name, content in files.items()]
+    if compression is not None:
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", compression) as archive:
+            for name, content in (files | {"cover.jpg": b"not an annotation"}).items():
+                archive.writestr(name, content)
+        sent = [ContentFile(packed.getvalue(), "all.zip")]
+    client = client_for(world.curator)
+    pk = client.post("/api/v1/imports/", {"project": "test", "file": sent}, format="multipart").json()["id"]
+
+    def originals():
+        content = client.get(f"/api/v1/imports/{pk}/originals/").getvalue()
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        for member in archive.infolist():  # Programs that unpack a stream read only the header before each file.
+            assert content[member.header_offset :].startswith(member.FileHeader())
+        return {name.rpartition("/")[2]: archive.read(name) for name in archive.namelist()}
+
+    assert originals() == files
+    purge(world, "Früh 1")
+    del files["Früh 1.lab"]
+    assert originals() == files
