@@ -28,6 +28,7 @@ _OTHER_DATA = re.compile(
 )
 _NOT_READ = "this kind of file is not read"
 _NAMED_OTHERWISE = "its name says that it is not a structure annotation"
+_BEATS = "it is no annotation, and serves only as its song's beats"
 #: A folder with all of these is a release.
 _RELEASE_FILES = ("manifest.json", "songs.jsonl", "DATASHEET.md")
 
@@ -92,7 +93,9 @@ def annotation_files(
         # A song may be called Melody, but not in every folder.
         everywhere = stems[entry.stem] > 1 and entry.stem.islower() and entry.suffix in GENERIC
         other = not any_name and _OTHER_DATA.search(entry.stem) and ("." in entry.stem or everywhere)
-        return _NAMED_OTHERWISE if other and not _has_sections(entry) else ""
+        if not other or _has_sections(entry):
+            return ""
+        return _BEATS if entry.stem.casefold().endswith(BEAT_FILES) else _NAMED_OTHERWISE
 
     reasons = [reason(entry) for entry in entries]
     remarks.skipped += [Remark(entry.path, why) for entry, why in zip(entries, reasons, strict=True) if why]

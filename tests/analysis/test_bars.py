@@ -148,3 +148,11 @@ def test_csv_shows_bars_and_reads_back_without_them():
         ["10", "3", "", ""],
     ]
     assert formats.read_bytes("x.csv", data).song.readings[0].structure == reading.structure
+
+
+def test_a_file_of_beats_is_said_to_serve_as_beats(tmp_path):
+    (tmp_path / "song.beats.csv").write_text("time,beat\n" + "".join(f"{n / 2},{n % 4 + 1}\n" for n in range(80)))
+    (tmp_path / "song.csv").write_text("bar,beat,label\n1,1,theme\n9,3,transition\n")
+    corpus = read_corpus([tmp_path])
+    assert corpus.songs[0].readings[0].structure["sections"].times == [0, 17, 40]
+    assert [remark.message for remark in corpus.skipped] == ["it is no annotation, and serves only as its song's beats"]
