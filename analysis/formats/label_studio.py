@@ -19,7 +19,7 @@ from analysis.formats.layers import are_functions, are_letters, level_names
 from analysis.formats.levels import SNAP, Span, assemble, in_order, known_level
 from analysis.formats.source import NotStructureError, SourceFile, mapping, number, objects, words
 from analysis.readings import ALGORITHM, HUMAN, Reading, SongReadings
-from analysis.structure import FUNCTIONS, MAX_LEVELS, MAX_NAME, MAX_SECONDS, SECTIONS, Boundary, Level, Segment
+from analysis.structure import FUNCTIONS, MAX_LEVELS, MAX_NAME, MAX_SECONDS, SECTIONS, Level, Segment
 
 _WORK = {"annotations": HUMAN, "completions": HUMAN, "predictions": ALGORITHM}
 #: How many annotations with one set of controls decide what those stand for.
@@ -258,11 +258,7 @@ def _abutting(name: str, values: list[_Labelled]) -> Level:
     if starts[1:] != ends[:-1] or min(map(sub, ends, starts)) <= SNAP:
         raise ValueError("the regions do not abut")
     segments = [_segment(value.labels[0]) for value in values]
-    return Level(name, (Boundary(starts[0]), *map(_boundary, ends)), tuple(segments))
-
-
-#: The levels of one annotation have many times in common.
-_boundary = lru_cache(maxsize=1024)(Boundary)
+    return Level.at(name, (starts[0], *ends), segments)
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any
 
+from django.db.models.fields.json import KeyTransform
+
 from analysis.bars import Bars
 from analysis.errors import InputError
 from analysis.formats.beats import BEATS, read_beats
@@ -82,7 +84,8 @@ def incoming(project: Project, corpus: Corpus, annotator: str = "") -> list[Inco
     """The corpus's songs, its lone audio files, and the project's songs that only its metadata or beats name."""
     songs = {song.name: _attributed(song, annotator) for song in corpus.songs}
     songs |= {name: _described(name, corpus) for name in corpus.audio if name not in songs}
-    present = dict(project.songs.values_list("name", "metadata__audio"))
+    # "metadata__audio" would leave an exception in a cycle, whose frames keep the whole corpus in memory.
+    present = dict(project.songs.values_list("name", KeyTransform("audio", "metadata")))
     targets = names_in_project(songs.values(), present)
     items = [
         Incoming(

@@ -1,5 +1,6 @@
 """A song that is deleted for good leaves its imports' originals."""
 
+import gc
 import io
 import zipfile
 
@@ -9,6 +10,8 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 
 from analysis.errors import InputError
+from analysis.formats.corpus import Corpus
+from analysis.memory import without_collections
 from annotator.curation import trash
 from annotator.imports.models.imports import Import
 from annotator.jobs.runner import run_queued
@@ -159,3 +162,13 @@ def test_originals_are_the_uploaded_bytes_however_those_were_packed(world, compr
     purge(world, "Früh 1")
     del files["Früh 1.lab"]
     assert originals() == files
+
+
+def test_a_corpus_leaves_memory_as_soon_as_it_is_imported(world):
+    """The collector seldom runs in a worker, which would hold all of a large corpus until then."""
+    sent = {"project": "test", "file": ContentFile(b"0 9 A\n", "one.lab")}
+    gc.collect()
+    with without_collections():
+        before = sum(type(one) is Corpus for one in gc.get_objects())
+        assert client_for(world.curator).post("/api/v1/imports/", sent, format="multipart").status_code == 201
+        assert sum(type(one) is Corpus for one in gc.get_objects()) == before

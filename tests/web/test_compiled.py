@@ -62,3 +62,10 @@ def test_an_expired_session_opens_nothing(world):
     assert client.get("/api/v1/projects/").status_code == 200
     Session.objects.update(expire_date=timezone.now() - timedelta(seconds=1))
     assert client.get("/api/v1/projects/").status_code == 401
+
+
+@pytest.mark.parametrize(("sql", "row"), [("SELECT %s, %s", ("%s", "?")), ("SELECT %s, '%%s' || %s", ("%s", "%s?"))])
+def test_percent_signs_in_a_query_and_its_values_stay(db, sql, row):
+    with connection.cursor() as cursor:
+        cursor.execute(sql, ["%s", "?"])
+        assert cursor.fetchone() == row

@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from contextlib import ExitStack, suppress
+from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
@@ -22,6 +23,14 @@ DEFERENCE_SECONDS = 0.2
 _turn = threading.Lock()
 
 
+class _Cursor(base.SQLiteCursorWrapper):
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        """Django's pattern takes longer than SQLite takes to run a small query, and is needed only for "%%"."""
+        if param_names is None and "%%" not in query:
+            return query.replace("%s", "?")
+        return super().convert_query(query, param_names=param_names)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     #: Set in the web server's process.
     goes_first = False
@@ -29,6 +38,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: object, **kwargs: object) -> None:
         super().__init__(*args, **kwargs)  # type: ignore[arg-type]
         self._held = ExitStack()
+
+    def create_cursor(self, name: str | None = None) -> _Cursor:
+        return self.connection.cursor(factory=_Cursor)
 
     def _start_transaction_under_autocommit(self) -> None:
         with ExitStack() as held:
