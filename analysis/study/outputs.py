@@ -55,7 +55,7 @@ def _latex(report: Report, _: str, focus: Focus) -> bytes:
 
 
 def _json(report: Report, *_: object) -> bytes:
-    return orjson.dumps(report, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    return orjson.dumps(report, default=list, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def _sheet(description: str, rows: Callable[[Report], sheets.Rows]) -> Output:

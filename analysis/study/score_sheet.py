@@ -52,8 +52,8 @@ def _columns(levels: tuple[str, ...], protocol: Protocol) -> list[tuple[str, str
 
 def of_means(report: Report) -> Iterator[bytes]:
     """The pieces of the file for a `report` that was saved without its pairs: each song's means, with nobody named."""
-    songs = sorted(report["per_song"], key=lambda song: natural(song["name"]))
-    return chain([HEAD], map(_means, songs))
+    songs = sorted(((song["name"], _means(song)) for song in report["per_song"]), key=lambda song: natural(song[0]))
+    return chain([HEAD], (rows for _, rows in songs))
 
 
 def _means(song: SongRow) -> bytes:

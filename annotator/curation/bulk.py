@@ -85,8 +85,8 @@ def _with(metadata: dict[str, str], field: str, value: str) -> dict[str, str]:
     return {**metadata, name: value} if value else {key: text for key, text in metadata.items() if key != name}
 
 
-def _trash(project: Project, songs: SongQuerySet, by: User, **_: Any) -> Outcome:
-    return Outcome(f"moved {counted(songs.trash(), 'song')} to the trash")
+def _trash(project: Project, songs: SongQuerySet, by: User, *, asked: datetime | None = None, **_: Any) -> Outcome:
+    return Outcome(f"moved {counted(songs.trash(asked), 'song')} to the trash")
 
 
 ACTIONS = {
@@ -95,7 +95,7 @@ ACTIONS = {
     "approve": Action("Approve other people’s unreviewed work", _approve, stepwise=True),
     "work": Action("Set the work that they perform", _set_work, stepwise=True),
     "set": Action("Set a field", _set_field, stepwise=True),
-    "trash": Action("Move to the trash", _trash),
+    "trash": Action("Move to the trash", _trash, stepwise=True),
 }
 
 
@@ -137,6 +137,6 @@ def record(job: Job, verb: str) -> None:
     """Log what came of a job of `start`. By the log, reports and surveys learn that songs have changed."""
     assert job.project is not None
     name, songs, field, value = (job.arguments[key] for key in ("name", "songs", "field", "value"))
-    detail = f" ({': '.join(filter(None, (field, value)))})" if name != "approve" else ""
+    detail = f" ({': '.join(filter(None, (field, value)))})" if name in ("work", "set") else ""
     text = f"{verb} “{ACTIONS[name].title}”{detail} on {counted(len(songs), 'song')}"
     Activity.record(job.project, job.created_by, text)

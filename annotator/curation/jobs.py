@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from analysis.errors import InputError
@@ -40,6 +41,12 @@ def merge_songs(job: Job, songs: list[int], ground_truth: bool) -> dict[str, Any
 
 def change_songs(job: Job, **asked: Any) -> None:
     bulk.carry_out(job, **asked)
+
+
+def restore_songs(job: Job, deleted_at: str) -> None:
+    assert job.project is not None
+    with job.finishing():
+        trash.restore_songs(job.project, datetime.fromisoformat(deleted_at), by=job.created_by)
 
 
 def _merge(pk: int, ground_truth: bool, job: Job) -> None:

@@ -13,6 +13,7 @@ from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
 from annotator.accounts.models import User
+from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
 from annotator.projects.models import Activity, Project
@@ -27,20 +28,25 @@ def purged_at(item: Song | Project) -> datetime | None:
     return item.deleted_at and item.deleted_at + timedelta(days=KEPT_DAYS)
 
 
-def restore_songs(song: Song, *, together: bool, by: User | None) -> int:
-    """Restore a song or, with `together`, all that one bulk action deleted with it. Returns how many."""
-    if not together:
-        song.untrash(by=by)
-        return 1
-    project = song.project
-    with transaction.atomic():
-        batch = Song.with_deleted.filter(project=project, deleted_at=song.deleted_at)
-        ids = list(batch.values_list("pk", flat=True))
-        batch.exclude(name__in=project.songs.values("name")).update(deleted_at=None)
-        for namesake in batch:
-            namesake.untrash(by=by)
-        project.songs.filter(pk__in=ids).readings_changed()
-        Activity.record(project, by, f"restored {len(ids):,} songs")
+def restore_with_others(song: Song, *, by: User | None) -> int | None:
+    """Restore `song` and all that one bulk action deleted with it. Returns how many, or None if it is left to a job."""
+    assert song.deleted_at is not None
+    if inline.few(Song.with_deleted.filter(project=song.project, deleted_at=song.deleted_at), "songs"):
+        return restore_songs(song.project, song.deleted_at, by=by)
+    Job.enqueue(JobKind.RESTORE_SONGS, project=song.project, by=by, once=True, deleted_at=song.deleted_at.isoformat())
+    return None
+
+
+@transaction.atomic
+def restore_songs(project: Project, deleted_at: datetime, *, by: User | None) -> int:
+    """Restore the project's songs that were deleted at that very moment. Returns how many."""
+    batch = Song.with_deleted.filter(project=project, deleted_at=deleted_at)
+    ids = list(batch.values_list("pk", flat=True))
+    batch.exclude(name__in=project.songs.values("name")).update(deleted_at=None)
+    for namesake in batch:
+        namesake.untrash(by=by)
+    project.songs.filter(pk__in=ids).readings_changed()
+    Activity.record(project, by, f"restored {len(ids):,} songs")
     return len(ids)
 
 
@@ -63,7 +69,9 @@ def expire(project: Project, *, by: User | None) -> None:
 def purge_expired() -> None:
     for project in Project.with_deleted.filter(deleted_at__lte=_limit()):
         _purge_project(project)
-    for song in Song.with_deleted.filter(deleted_at__lte=_limit(), project__deleted_at=None).select_related("project"):
+    expired = Song.with_deleted.filter(deleted_at__lte=_limit(), project__deleted_at=None)
+    restoring = Job.objects.unfinished().filter(kind=JobKind.RESTORE_SONGS).values("project")
+    for song in expired.exclude(project__in=restoring).select_related("project"):
         purge_song(song, by=None)
 
 

@@ -44,6 +44,7 @@ class JobKind(StrEnum):
 
     MERGE_SONGS = "merge_songs", "curation", Queue.ANALYSIS
     CHANGE_SONGS = "change_songs", "curation", Queue.UPLOADS
+    RESTORE_SONGS = "restore_songs", "curation", Queue.UPLOADS
     OUTLINE_SONGS = "outline_songs", "curation", Queue.SCORES
     REPLACE_AUDIO = "replace_audio", "curation", Queue.UPLOADS
     PURGE_TRASH = "purge_trash", "curation", Queue.ANALYSIS

@@ -9,19 +9,29 @@ import base64
 import hmac
 import json
 import secrets
+import time
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import timedelta
-from typing import Any
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotator.accounts.models import User
 from annotator.projects.models import Activity, Project
+
+if TYPE_CHECKING:
+    import ssl
+
+    import httpx
 
 SUBMITTED, APPROVED, RELEASED = "annotation.submitted", "annotation.approved", "release.ready"
 
@@ -31,6 +41,8 @@ MAX_URL = 1000
 TIMEOUT_SECONDS = 10
 KEPT = timedelta(days=30)
 _PREFIX = "whsec_"
+#: An address's turn is at most so many messages, and begins none after so many seconds.
+TURN, TURN_SECONDS = 200, 2
 
 
 def is_allowed(url: str) -> bool:
@@ -102,15 +114,15 @@ class Delivery(models.Model):
             return "waiting"
         return "failed" if self.error else "delivered"
 
-    def attempt(self) -> None:
+    def attempt(self, client: httpx.Client) -> None:
         """Send it, unless another worker does. The next attempt is booked first, in case this worker dies."""
         row, wait = Delivery.objects.filter(pk=self.pk), WAITS[min(self.attempts, len(WAITS) - 1)]
         retry = timezone.now() + timedelta(seconds=wait + TIMEOUT_SECONDS)
         if row.filter(attempts=self.attempts).update(attempts=self.attempts + 1, due_at=retry):
-            self.error = self._post()
+            self.error = self._post(client)
             row.update(error=self.error, due_at=retry if self.error and self.attempts < len(WAITS) else None)
 
-    def _post(self) -> str:
+    def _post(self, client: httpx.Client) -> str:
         """Returns why it failed, or nothing. A redirect is not followed, since it could lead anywhere."""
         import httpx
 
@@ -125,9 +137,9 @@ class Delivery(models.Model):
             "webhook-signature": self.webhook.signature(message, now, body),
         }
         try:
-            with httpx.stream(
-                "POST", self.webhook.url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
-            ) as reply:
+            with client.stream("POST", self.webhook.url, content=body, headers=headers) as reply:
+                with suppress(httpx.HTTPError):  # Reading a short answer to its end keeps the connection open.
+                    list(islice(reply.iter_raw(), 2))
                 return "" if reply.is_success else f"The answer was {reply.status_code}."
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             return f"There was no answer ({type(error).__name__})."
@@ -141,13 +153,37 @@ def announce(project: Project, event: str, items: Iterable[Mapping[str, Any]]) -
 
 
 def deliver_due() -> None:
-    """One round. An address that fails gets no more in it, so that it holds up no other project's for long."""
-    due = Delivery.objects.filter(due_at__lte=timezone.now(), webhook__project__deleted_at=None).order_by("id")
-    for webhook in Webhook.objects.filter(pk__in=due.values("webhook")):
-        for delivery in due.filter(webhook=webhook).select_related("webhook")[:100]:
-            delivery.attempt()
+    """Send what is due. Addresses take turns, so that one which is busy or fails holds up no other for long."""
+    waiting = Webhook.objects.filter(Exists(_due().filter(webhook=OuterRef("pk"))))
+    while sum(map(_take_turn, waiting.all())):
+        pass
+
+
+def _due() -> models.QuerySet[Delivery]:
+    return Delivery.objects.filter(due_at__lte=timezone.now(), webhook__project__deleted_at=None)
+
+
+def _take_turn(webhook: Webhook) -> bool:
+    """Send its oldest messages over one connection, until one fails. Says whether none did."""
+    import httpx
+
+    deadline = time.monotonic() + TURN_SECONDS
+    with httpx.Client(verify=_certificates(), timeout=TIMEOUT_SECONDS) as client:
+        for delivery in _due().filter(webhook=webhook).select_related("webhook").order_by("id")[:TURN]:
+            delivery.attempt(client)
             if delivery.error:
+                return False
+            if time.monotonic() > deadline:
                 break
+    return True
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them takes longer than sending ten messages."""
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 def forget_old() -> None:

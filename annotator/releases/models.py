@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import secrets
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -56,6 +57,7 @@ class Release(models.Model):
     version = models.CharField(max_length=MAX_VERSION)
     about = models.JSONField(help_text="The title, date, licence, authors, guidelines and rules, as released.")
     plan = models.JSONField(default=list)
+    held = models.JSONField(default=dict, help_text="How many annotations `plan` has by each name.")
     pseudonyms = models.JSONField(default=dict, help_text="For imported names. It never leaves the installation.")
     fields = models.JSONField(default=list, help_text="The metadata, attributes and notes that were chosen for it.")
     waiting = models.BooleanField(default=False, help_text="An uploaded archive that an owner has yet to confirm.")
@@ -273,7 +275,8 @@ class Release(models.Model):
             "ground_truths": sum(song["truth"] is not None for song in plan),
             **{name: sum(song["split"] == name for song in plan) for name in library.SPLITS},
         }
-        self.save(update_fields=["plan", "counts", "fields"])
+        self.held = Counter(one["annotator"] for song in plan for one in song["readings"])
+        self.save(update_fields=["plan", "counts", "held", "fields"])
 
     @without_collections()
     def write(self, file: IO[bytes], progress: Callable[[float], None] | None = None) -> None:
@@ -316,8 +319,8 @@ class Release(models.Model):
     def note_withdrawal(cls, project: Project, person: str) -> None:
         """An archive never changes, so tell the owners which ones hold the work of someone who has withdrawn."""
         Survey.forget(project.pk)
-        for release in project.releases.filter(withdrawn=False):
-            if held := sum(one["annotator"] == person for song in release.plan for one in song["readings"]):
+        for release in project.releases.filter(withdrawn=False).defer("plan", "pseudonyms"):
+            if held := release.held.get(person):
                 release.counts["withdrawn_readings"] = release.counts.get("withdrawn_readings", 0) + held
                 release.save(update_fields=["counts"])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from datetime import datetime
 from pathlib import PurePath
 from typing import IO, TYPE_CHECKING, Any, BinaryIO, ClassVar, cast
 
@@ -135,8 +136,9 @@ class SongQuerySet(models.QuerySet["Song"]):
                 for kind in (JobKind.SCORE_SONGS, JobKind.OUTLINE_SONGS):
                     Job.enqueue(kind, project=project, once=True)
 
-    def trash(self) -> int:
-        return self.update(deleted_at=timezone.now())
+    def trash(self, when: datetime | None = None) -> int:
+        """Returns how many songs it moved. Those with the same `when`, by default now, can be restored together."""
+        return self.update(deleted_at=when or timezone.now())
 
 
 class SongManager(models.Manager.from_queryset(SongQuerySet)):  # type: ignore[misc]

@@ -2,8 +2,8 @@
 
     python -m benchmarks.scale [PART...] [--songs N]
 
-Without a PART it runs `pages`, `saves` and `workers`, in about seven minutes of CPU. `corpus`, `salami` and `recording`
-take one or two more each.
+Without a PART it runs `pages`, `saves`, `webhooks` and `workers`, in about a quarter of an hour of CPU. `corpus`,
+`salami` and `recording` take one or two minutes more each.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from typing import Any
 from benchmarks.common import ROOT, report
 from benchmarks.scale.commands import corpus, recording, salami
 from benchmarks.scale.sharing import workers
+from benchmarks.scale.straining import ASSEMBLY, NAMES
 from tests.support.harness import installation, new_database
 
 SERVER = "SONGFORM_TEST_POSTGRES"
@@ -28,7 +29,9 @@ def _on_postgres(module: str, **options: int) -> dict[str, Any]:
 
 
 def pages(songs: int) -> dict[str, Any]:
-    found = _on_postgres("walking", songs=songs)
+    with new_database(os.environ[SERVER]) as url, installation(DATABASE_URL=url) as lab:
+        found = lab.script("benchmarks.scale.walking", songs=songs)
+        strains = {name: lab.script("benchmarks.scale.straining", number=number) for number, name in enumerate(NAMES)}
     figures = {"songs": found["songs"]}
     for kind in ("page", "action"):
         times = sorted(found[f"{kind}s"].items(), key=lambda pair: -pair[1])
@@ -36,13 +39,17 @@ def pages(songs: int) -> dict[str, Any]:
             print(f"{milliseconds:7.0f} ms  {name}", flush=True)
         worst, milliseconds = times[0]
         figures |= {f"{kind}s": len(times), f"worst_{kind}": worst, f"worst_{kind}_ms": round(milliseconds)}
-    return figures
+    for name, strain in strains.items():
+        line = "{seconds:7.1f} s, first byte {first:5.1f} s, {size:7.1f} MB sent, {memory:5.0f} MB of memory  "
+        print(line.format(**strain) + name, flush=True)
+    return figures | {"report_s": round(strains[ASSEMBLY]["seconds"]), "report_mb": round(strains[ASSEMBLY]["memory"])}
 
 
 def main() -> None:
     parts: dict[str, Callable[[], dict[str, Any]]] = {
         "pages": lambda: pages(options.songs),
         "saves": lambda: _on_postgres("saving"),
+        "webhooks": lambda: _on_postgres("announcing", messages=10_000),
         "workers": lambda: workers(os.environ[SERVER], os.environ["SONGFORM_TEST_REDIS"]),
         "corpus": corpus,
         "salami": salami,
@@ -58,7 +65,7 @@ def main() -> None:
         services = str(ROOT / ".ci" / "services")
         os.execv(services, [services, sys.executable, "-m", "benchmarks.scale", *sys.argv[1:]])
     figures: dict[str, Any] = {}
-    for name in options.parts or ["pages", "saves", "workers"]:
+    for name in options.parts or ["pages", "saves", "webhooks", "workers"]:
         figures |= parts[name]()
     report(figures)
 

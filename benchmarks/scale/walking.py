@@ -92,10 +92,16 @@ def actions(world: Any) -> Iterator[tuple[str, Opening]]:
         return partial(client.delete, f"/api/v1/campaigns/{campaign.pk}/")
 
     yield "deleting a campaign over all songs", deletion
+
+    def restoring() -> Callable[[], Any]:
+        world.project.songs.trash()
+        return partial(client.post, reverse("trash-song", args=[world.song.pk]), {"together": ""}, format="multipart")
+
     for action in ACTIONS:
         sent = {"action": action, "everything": "on", "field": "mood", "value": "calm"}
         post = partial(client.post, reverse("song-bulk", args=["test"]), sent, format="multipart")
         yield f"{action} on all songs", partial(partial, post)
+    yield "restoring all songs", restoring
 
 
 def _visitor(campaign: Any) -> Any:
@@ -114,8 +120,10 @@ def first_opening(opening: Opening, clock: Callable[[], float], *, refusable: bo
         with undone():
             send = opening()
             cache.clear()
+            connection.check_constraints()
             start = clock()
             response = send()
+            connection.check_constraints()  # As a commit would.
             tries.append(1000 * (clock() - start))
         if response.status_code == 400 and refusable:
             return None

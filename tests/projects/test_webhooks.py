@@ -9,14 +9,18 @@ from django.utils import timezone
 
 from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Release, Review
-from annotator.projects.webhooks import WAITS, Delivery, deliver_due, is_allowed
+from annotator.projects.webhooks import APPROVED, WAITS, Delivery, Webhook, announce, deliver_due, is_allowed
 from tests.support.world import client_for, form
 
 
 class Receiver(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
+        self.server.ports.add(self.client_address[1])
         self.server.got.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(self.server.status)
+        self.send_response(500 if self.path.endswith("broken") else self.server.status)
+        self.send_header("Content-Length", "0")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
 
@@ -31,6 +35,7 @@ def receiver(world, settings):
         settings.WEBHOOK_URLS = [f"http://127.0.0.1:{server.server_port}/hooks"]
         made = client_for(world.owner).put("/api/v1/projects/test/webhook/", {"url": f"{settings.WEBHOOK_URLS[0]}/a"})
         server.got, server.status, server.secret = [], 204, made.json()["secret"]
+        server.ports = set()
         yield server
         server.shutdown()
 
@@ -70,6 +75,19 @@ def test_a_refused_message_is_tried_again_later_and_then_given_up(world, receive
     assert len({(path, headers["webhook-id"]) for path, headers, _ in receiver.got}) == 1
     assert f"The answer was {status}" in client_for(world.owner).get("/projects/test/settings/webhook/").text
     assert Delivery.objects.get().state == "failed"
+
+
+@pytest.mark.parametrize("other", ["fine", "broken"])
+def test_addresses_take_turns_of_one_connection_until_all_is_sent(world, receiver, settings, monkeypatch, other):
+    monkeypatch.setattr("annotator.projects.webhooks.TURN", 3)
+    Webhook.set(world.elsewhere, f"{settings.WEBHOOK_URLS[0]}/{other}", by=world.outsider)
+    announce(world.project, APPROVED, ({"song": song} for song in range(7)))
+    announce(world.elsewhere, APPROVED, [{"song": 100}])
+    deliver_due()
+    songs = [json.loads(body)["data"]["song"] for _, _, body in receiver.got]
+    assert songs.index(100) <= 3 and [song for song in songs if song != 100] == list(range(7))
+    assert (len(songs), len(receiver.ports)) == (8, 4)
+    assert Delivery.objects.exclude(due_at=None).count() == (other == "broken")
 
 
 def test_nothing_goes_to_an_address_that_is_no_longer_allowed(world, receiver, settings):

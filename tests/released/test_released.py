@@ -140,6 +140,12 @@ def test_a_data_folder_answers_as_it_did(upgraded):
     assert_work_goes_on(upgraded)
 
 
+def test_an_old_release_knows_whose_work_it_holds(upgraded):
+    code = "from annotator.models import Release; print([sum(one.held.values()) for one in Release.objects.all()])"
+    held = json.loads(upgraded.run("shell", "--no-imports", "-c", code))
+    assert held == [release["counts"]["readings"] for release in old_answer("releases/")["results"]] != []
+
+
 def test_an_old_saved_report_gives_every_file_with_its_own_numbers(upgraded):
     names = ("scores.csv", "paper.zip", "report.html", "algorithms.csv")
     scores, *others = upgraded.ask(*(["owner", "GET", f"reports/1/result/?file={name}"] for name in names))

@@ -24,7 +24,6 @@ from analysis.release import Archive
 from analysis.study.agreement import song_agreement
 from annotator.campaigns.models.assignments import Assignment
 from annotator.campaigns.models.receipts import Receipt
-from annotator.curation import trash
 from annotator.curation.models.consensus import Consensus, current_inputs
 from annotator.imports.models.repairs import Repair
 from annotator.jobs.runner import run_queued
@@ -248,7 +247,7 @@ class History:
     def trash(self, sheet):
         song = Song.with_deleted.get(pk=sheet.pk)
         if sheet.trashed:
-            trash.restore_songs(song, together=False, by=self.world.owner)
+            song.untrash(by=self.world.owner)
         else:
             song.trash(by=self.world.owner)
         sheet.trashed = not sheet.trashed

@@ -15,13 +15,14 @@ from django.utils import timezone
 import songform
 from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
+from analysis.study.outputs import OUTPUTS
 from annotator.accounts.models import ApiToken
 from annotator.agreement.models import parts, reports
 from annotator.agreement.models.reports import Report
 from annotator.agreement.selections import Selection, Settings
 from annotator.agreement.views.report import VIEWS
 from annotator.annotations import proposers
-from annotator.curation import bulk
+from annotator.curation import bulk, trash
 from annotator.imports.models import repairs
 from annotator.imports.models.findings import Findings
 from annotator.jobs import inline, runner
@@ -215,7 +216,8 @@ def test_a_report_in_parts_shows_the_same_and_its_overview_reads_no_song(world, 
         ranked.compute()
         pages = [client.get(f"/projects/test/agreement/?view={view}").context["blocks"] for view in VIEWS]
         sent = client.get("/api/v1/projects/test/agreement/").json()
-        return pages, sent | {"computed_at": None}, ranked.result
+        files = [client.get("/api/v1/projects/test/agreement/", {"file": name}).content for name in OUTPUTS]
+        return pages, sent | {"computed_at": None}, files, ranked.result
 
     whole = shown()
     monkeypatch.setattr(parts, "SIZE", 5)
@@ -285,6 +287,27 @@ def test_a_job_changes_all_songs_that_match_and_approves_no_later_work(large, mo
     assert large.project.songs.filter(metadata__mood="calm").count() == 5
     assert "The songs have been changed" in client.get("/projects/test/").text
     assert Review.objects.count() == 5 and not Review.objects.filter(revision=late.submitted)
+
+
+def test_jobs_move_all_songs_to_the_trash_and_back_together(large, monkeypatch):
+    monkeypatch.setattr(bulk, "BATCH", 2)
+    earlier = seeding.add_songs(large.project, 5, readings=1)[0]
+    earlier.trash(by=large.owner)
+    client = client_for(large.curator)
+    sent = {"action": "trash", "everything": "on", "value": "unused"}
+    assert "Changing the songs" in client.post("/projects/test/bulk/", sent, format="multipart", follow=True).text
+    late = large.add_song("Added meanwhile")
+    run_queued()
+    assert list(large.project.songs.all()) == [late]
+    assert large.project.activity.filter(text="did “Move to the trash” on 5 songs").exists()
+    page = client.post(f"/trash/songs/{large.song.pk}/", {"together": ""}, format="multipart", follow=True)
+    assert "being restored" in page.text
+    with monkeypatch.context() as later:
+        later.setattr(trash, "KEPT_DAYS", 0)
+        trash.purge_expired()
+    run_queued()
+    assert large.project.songs.count() == 6
+    assert list(Song.with_deleted.exclude(deleted_at=None)) == [earlier]
 
 
 def test_a_change_that_stops_half_way_is_logged_and_outdates_the_report(large, ranked, monkeypatch):

@@ -89,7 +89,7 @@ def _send(
         headers = {"Content-Disposition": content_disposition_header(True, f"{report.project.slug}-{file}")}
         if file == score_sheet.NAME:
             return StreamingHttpResponse(report.scores(), CSV, headers=headers)
-        return HttpResponse(*report.read(partial(_file, report, file, by, measure), lazily=False), headers=headers)
+        return HttpResponse(*report.read(partial(_file, report, file, by, measure)), headers=headers)
     return HttpResponse(report.read(partial(_json, report, keys)), "application/json")
 
 

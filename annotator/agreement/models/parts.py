@@ -70,6 +70,9 @@ class LongList(Sequence[Any]):
         return [unpacker.decompress(text) for text in texts]
 
 
+_HOLDERS = {dict, list, LongList}
+
+
 def compressed(data: bytes) -> bytes:
     """By Zstandard. Its own result takes as much memory as `data`, so this is a copy."""
     return bytes(memoryview(zstandard.compress(data)))
@@ -82,7 +85,8 @@ def divided(report: int, result: Any) -> tuple[bytes, list[ReportPart], list[str
 
     def shortened(value: Any, path: list[str | int]) -> Any:
         if isinstance(value, dict):
-            return {name: shortened(item, [*path, name]) for name, item in value.items()}
+            inner = [name for name, item in value.items() if type(item) in _HOLDERS]
+            return value | {name: shortened(value[name], [*path, name]) for name in inner} if inner else value
         if isinstance(value, LongList):
             long.append((path, *value.stored))
             kept.append(value.stored[0])

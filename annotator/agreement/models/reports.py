@@ -99,9 +99,8 @@ class ReportQuerySet(models.QuerySet["Report"]):
         derived = Annotation.objects.filter(song__project=project, provenance__boundaries_of=annotator)
         runs = project.runs.filter(boundaries_of=annotator)
         algorithms = {*derived.values_list("name", flat=True), *runs.values_list("name", flat=True)}
-        SongScore.objects.filter(
-            song__in=Song.with_deleted.filter(project=project, annotations__name=annotator)
-        ).delete()
+        own = Annotation.objects.filter(song__project=project, name__iexact=annotator)  # As the index has it.
+        SongScore.objects.filter(song__in=own.values("song")).delete()
         outdated = secrets.token_hex(16)
         self.filter(project=project, name="").update(data=None, state=outdated, finished_at=None)
         self.filter(project=project, finished_at=None).update(state=outdated)

@@ -138,7 +138,7 @@ class Assignment(models.Model):
         if participant.excluded:
             raise InputError(f"{member.user} is excluded from this campaign")
         campaign.use_songs(songs, Use.WORK, by=by)
-        settle(campaign)
+        settle(campaign, only=songs)
         done = member.user.annotations.filter(submitted__isnull=False).values("song")
         entries = campaign.entries.filter(song__in=songs).exclude(song__in=done).select_related("song__project")
         made = [cls._begin(entry, participant, by_hand=True) for entry in entries]
@@ -329,8 +329,8 @@ def _unheard(
 
 
 @transaction.atomic
-def settle(campaign: Campaign) -> None:
-    """Give a slot to those at work and to no one else, and recount the songs whose readings have changed."""
+def settle(campaign: Campaign, *, only: Sequence[Song] | None = None) -> None:
+    """Give a slot to those at work and to no one else, and recount the changed songs, or `only` some of them."""
     campaign.lock()
     at_work = Assignment.objects.in_progress(campaign)
     held = Assignment.objects.filter(participant__campaign=campaign, slot__isnull=False)
@@ -339,17 +339,17 @@ def settle(campaign: Campaign) -> None:
     for back in at_work.filter(slot=None, entry__use=Use.WORK, practice=False).select_related("entry", "participant"):
         back.slot = _free_slot(back.entry, back.participant)
         back.save(update_fields=["slot"])
-    versions = _stale(campaign)
+    versions = _stale(campaign, campaign.entries.all() if only is None else campaign.entries.filter(song__in=only))
     for start in range(0, len(versions), 500):
         _recount(campaign, dict(versions[start : start + 500]))
 
 
-def _stale(campaign: Campaign) -> list[tuple[int, int]]:
-    """The entries to recount, with their songs' versions. One that has no work, and had none, is not looked at."""
+def _stale(campaign: Campaign, entries: models.QuerySet[CampaignEntry]) -> list[tuple[int, int]]:
+    """The `entries` to recount, with their songs' versions. One that has no work, and had none, is not looked at."""
     worked_on = [Q(pk__in=Assignment.objects.filter(participant__campaign=campaign).values("entry")), Q(done__gt=0)]
     if _adopts(campaign):
         worked_on.append(Q(song__in=Annotation.objects.filter(author__isnull=False).values("song")))
-    stale = campaign.entries.filter(use=Use.WORK).exclude(seen_version=F("song__readings_version")).order_by()
+    stale = entries.filter(use=Use.WORK).exclude(seen_version=F("song__readings_version")).order_by()
     first, *others = (stale.filter(condition).values_list("pk", "song__readings_version") for condition in worked_on)
     return sorted(first.union(*others))
 

@@ -286,7 +286,8 @@ class Participant(models.Model):
         campaign.lock()
         if not Participant.with_previews.filter(pk=self.pk).exists():
             return
-        work = Annotation.objects.filter(Q(author=user) | self._derived)
+        derived = list(Annotation.objects.filter(self._derived).values_list("pk", flat=True))
+        work = Annotation.objects.filter(Q(author=user) | Q(pk__in=derived))
         songs = list(work.values_list("song", flat=True))
         if not self.previewer_id:
             self._forget_elsewhere(songs)

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from analysis.wording import counted
 from annotator import access
 from annotator.curation import trash
 from annotator.web.views import Request, page_of
@@ -37,9 +38,13 @@ def song(request: Request, pk: int) -> HttpResponse:
         access.membership(request.user, found.project, access.OWNERS)
         trash.purge_song(found, by=request.user)
         messages.success(request, f"“{found}” is deleted for good.")
+    elif "together" not in request.POST:
+        found.untrash(by=request.user)
+        messages.success(request, f"Restored “{found}”.")
+    elif (restored := trash.restore_with_others(found, by=request.user)) is None:
+        messages.success(request, "The songs are being restored. They will be back in the song list shortly.")
     else:
-        restored = trash.restore_songs(found, together="together" in request.POST, by=request.user)
-        messages.success(request, f"Restored “{found}”." if restored == 1 else f"Restored {restored:,} songs.")
+        messages.success(request, f"Restored {counted(restored, 'song')}.")
     return redirect("trash")
 
 
