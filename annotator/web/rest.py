@@ -18,7 +18,8 @@ from annotator.web.paging import Paginator
 
 AUDIO_REPLACED = (
     "The song's audio has been replaced, and these times belong to the old audio, so they were not saved. "
-    "Send `carried`, which is the same on the new audio; or, if the times are right as they are, send `audio` too."
+    "Send `carried`, which is the same on the new audio or null if it cannot be moved; "
+    "or, if the times are right as they are, send `audio` too."
 )
 
 

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotator.annotations.recordings import AudioChange
 from tests.support.copies import give_audio, replace_by_later_copy
 from tests.support.editing import open_editor, press, ready, stored, wait_for_state
 from tests.support.world import form
@@ -52,3 +53,50 @@ def test_a_tab_on_the_old_audio_beside_one_on_the_new(visit, world, had_audio):
     expect(ready(new_tab).locator(".segments input[name=Start]")).to_have_count(4)
     assert stored(old_tab, annotation)["sections"].times == [3.5, 13.5, 23.5, 30, 43.5]
     assert {tuple(times[:2]) for times in starts_on(annotation, new)} == {(3.5, 13.5)}
+
+
+def reopened_with_unsent_edits(visit, world, *, noted, aligned):
+    """The editor of someone who cut at 10 s, and at 20 s while offline, before all came 3.5 s later.
+
+    Version 0.1.0 neither `noted` the audio in the browser's copy nor kept how a replacement was `aligned`.
+    """
+    give_audio(world.song)
+    page, annotation = open_editor(visit, world.annotator, world.song)
+    press(page, "@10 s")
+    stored(page, annotation)
+    page.route("**/revisions/", lambda route: route.abort())
+    press(page, "@20 s")
+    wait_for_state(page, "Offline")
+    page.goto("/")
+    if not noted:
+        page.evaluate("""() => Object.keys(localStorage).filter((key) => key.includes("annotation.")).forEach((key) => {
+            const { audio, ancestor, ...record } = JSON.parse(localStorage[key]);
+            localStorage[key] = JSON.stringify(record);
+        })""")
+    replace_by_later_copy(world.song, 3.5)
+    if not aligned:
+        AudioChange.objects.update(mapping=None)
+    page.unroute_all()
+    page.goto(annotation.get_absolute_url())
+    return page, annotation
+
+
+def test_unsent_edits_that_do_not_name_their_audio_are_moved(visit, world):
+    page, annotation = reopened_with_unsent_edits(visit, world, noted=False, aligned=True)
+    expect(page.locator("#moved")).to_contain_text("have been moved")
+    assert stored(ready(page), annotation)["sections"].times == [3.5, 13.5, 23.5, 43.5]
+
+
+@pytest.mark.parametrize(
+    ("noted", "choice", "times"),
+    [(True, "Keep this version", [0, 10, 20, 40]), (False, "Use the other version", [3.5, 13.5, 43.5])],
+)
+def test_edits_that_cannot_be_moved_are_asked_about_once(visit, world, noted, choice, times):
+    page, annotation = reopened_with_unsent_edits(visit, world, noted=noted, aligned=False)
+    expect(page.get_by_text("cannot be moved to the new audio")).to_be_visible()
+    page.get_by_role("button", name=choice).click()
+    expect(page.locator("#moved")).to_contain_text("could not be moved")
+    assert stored(ready(page), annotation)["sections"].times == times
+    assert [one.structure["sections"].times for one in annotation.revisions.all()].count([0, 10, 20, 40]) == 1
+    press(page, "@30 s")
+    assert stored(page, annotation)["sections"].times == sorted([*times, 30])

@@ -48,6 +48,8 @@ export class Saving extends EventTarget {
   kept = true;
   /** A page may forbid merging the edits here with a version `theirs` that grew from `ancestor`. */
   mayMerge = () => true;
+  /** The song's present recording, once the server has said that the work here cannot be moved to it. */
+  unmovedTo = null;
   #written = null;
   /** The verdicts that go with the last version that the server took. */
   #savedVerdicts;
@@ -64,8 +66,8 @@ export class Saving extends EventTarget {
     this.copy = new LocalCopy(config.editable ? browserStorage() : null, config.copy_name);
     const record = this.copy.read();
     const start = startingPoint(config, record, this.saved);
-    /** The recording that the structure here was made on. */
-    this.audio = start.dirty ? record.audio ?? config.audio : config.audio;
+    /** The recording that the structure here was made on. Version 0.1.0 did not note it, so the server judges that. */
+    this.audio = start.dirty ? record.audio : config.audio;
     // An undo stack fits only the levels that it was made on.
     const undo = same(record?.scheme, scheme) ? start.undo : undefined;
     this.session = new Session({ structure: start.structure, undo, verdicts: record?.verdicts, scheme, duration, limit, readOnly: !config.editable });
@@ -82,7 +84,7 @@ export class Saving extends EventTarget {
     });
     if (config.editable) this.#watch(start);
     // This tells a tab that is still open on the earlier audio.
-    if (isOnOtherAudio(record, this.audio)) this.keep();
+    if (isOnOtherAudio(record, this.audio ?? config.audio)) this.keep();
   }
 
   /** Writes the browser's copy, after taking in what another tab has written there. */
@@ -126,7 +128,7 @@ export class Saving extends EventTarget {
     this.#secondsSent = this.effort.seconds;
     // By then the rest of the editor is listening, and says what a merge has done.
     queueMicrotask(() => {
-      if (theirs) autosave.meet(theirs);
+      if (theirs && this.audio !== undefined) autosave.meet(theirs);
       if (autosave.dirty) autosave.flush();
     });
   }
@@ -166,12 +168,15 @@ export class Saving extends EventTarget {
     const { effort, session, config } = this;
     const { verdicts } = session;
     this.#secondsSent = effort.seconds;
+    // The choice has been made, so the times stand as they are.
+    if (this.unmovedTo) return this.#moveToNewAudio({ ...body, structure: this.autosave.structure, audio: this.unmovedTo });
     try {
       const answer = await send(config.urls.save, { ...body, audio: this.audio, ...effort.report(session.duration) });
       this.audio = config.audio;
       this.#savedVerdicts = verdicts;
       return answer;
     } catch (error) {
+      if (error.body?.carried === null) this.unmovedTo = error.body.audio;
       if (!error.body?.carried) throw error;
       // Edits made while this request was under way go with the next, which is refused and carried in its turn.
       if (same(body.structure, this.autosave.structure)) return this.#moveToNewAudio(error.body.carried);
@@ -179,12 +184,14 @@ export class Saving extends EventTarget {
     }
   }
 
-  /** Keeps the work as the server has carried it to the song's new audio, and opens the page on that audio. */
+  /** Keeps the work as it is to stand on the song's new audio, and opens the page on that audio. */
   async #moveToNewAudio(carried) {
     const { base, structure, audio, set_aside: aside } = carried;
     this.#reloading = true;
-    this.copy.write({ base, structure, audio, aside, dirty: true, verdicts: this.session.verdicts, effort: this.effort });
-    await send(this.config.urls.save, carried).catch(() => null);
+    const record = { base, structure, audio, aside, dirty: true, verdicts: this.session.verdicts, effort: this.effort };
+    this.copy.write(record);
+    const stored = await send(this.config.urls.save, carried).catch(() => null);
+    if (stored && aside) this.copy.write({ ...record, aside: [] });
     this.#reload();
     return new Promise(() => {});
   }
@@ -192,7 +199,7 @@ export class Saving extends EventTarget {
   #reload() {
     this.#reloading = true;
     const address = new URL(location.href);
-    address.searchParams.set("moved", "1");
+    address.searchParams.set("moved", this.unmovedTo ? "0" : "1");
     location.replace(address);
   }
 
@@ -201,7 +208,7 @@ export class Saving extends EventTarget {
     const { session, autosave } = this;
     const news = this.copy.news();
     if (!news || this.#reloading) return;
-    if (isOnOtherAudio(news, this.audio)) return this.#reload();
+    if (isOnOtherAudio(news, this.audio ?? this.config.audio)) return this.#reload();
     const [ancestor, mine, theirs] = [this.#written, session.structure, news.structure].map(this.saved);
     const unstored = autosave.aside;
     const undo = same(news.scheme, session.scheme) ? news.undo : undefined;

@@ -39,6 +39,7 @@ function showConflict(dialog, saving) {
   const lines = changes.slice(0, LISTED).map(({ time, level, text }) => `${clock(time)}, ${level}: ${text}`);
   if (changes.length > LISTED) lines.push(`and ${changes.length - LISTED} more`);
   dialog.querySelector("ul").replaceChildren(...lines.map((line) => el("li", {}, line)));
+  for (const text of dialog.querySelectorAll("[data-unmoved]")) text.hidden = text.dataset.unmoved !== String(Boolean(saving.unmovedTo));
   if (!dialog.open) dialog.showModal();
 }
 
