@@ -29,6 +29,7 @@ from annotator.learning.models import ProjectModel, ProjectModelQuerySet
 from annotator.projects.models import Membership, Project, Role
 from annotator.proposals.transfers import Transfer
 from annotator.releases.models import Release
+from annotator.rows import insert
 from annotator.songs.models import Song, SongQuerySet
 
 #: `request.user`. Anonymous visitors are members of nothing.
@@ -271,8 +272,8 @@ def expose(user: Visitor, shown: Iterable[Annotation]) -> None:
         seen -= set(user.exposures.filter(song__in={song for song, _ in seen}).values_list("song", "kind"))
     if seen:
         ask_first(user, {song for song, _ in seen})
-        new = [Exposure(user=user, song_id=song, kind=kind) for song, kind in seen]
-        Exposure.objects.bulk_create(new, ignore_conflicts=True)
+        # In order, so that two downloads at once do not wait for each other's rows.
+        insert(Exposure(user=user), ("song", "kind"), sorted(seen), unless_present=True)
 
 
 def assist(user: Visitor, song: Song) -> None:
