@@ -268,8 +268,13 @@ def expose(user: Visitor, shown: Iterable[Annotation]) -> None:
     if carried := [a.pk for a in others if a.kind == Kind.ALGORITHM and TRANSFERRED in a.provenance]:
         sources = Transfer.objects.filter(proposal__in=carried, source__isnull=False).exclude(source__author=user)
         seen.update(sources.values_list("source__song", "source__kind"))
+    expose_songs(user, seen)
+
+
+def expose_songs(user: Visitor, seen: set[tuple[int, str]]) -> None:
+    """As `expose`, for others' work that is given as its song's id and its kind."""
     if seen:
-        seen -= set(user.exposures.filter(song__in={song for song, _ in seen}).values_list("song", "kind"))
+        seen = seen - set(user.exposures.filter(song__in={song for song, _ in seen}).values_list("song", "kind"))
     if seen:
         ask_first(user, {song for song, _ in seen})
         # In order, so that two downloads at once do not wait for each other's rows.

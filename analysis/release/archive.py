@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -46,8 +47,12 @@ def write(
     *,
     recordings: Recordings | None = None,
     progress: Callable[[float], None] | None = None,
+    keep: Callable[[bytes], object] = len,
 ) -> None:
-    """Write the archive to a seekable file. Audio is left out unless `recordings` is given. `progress` runs to 1."""
+    """Write the archive to a seekable file. Audio is left out unless `recordings` is given. `progress` runs to 1.
+
+    `keep` is given the content of `songs.jsonl`.
+    """
     keep_freed_memory()
     about, entries = release.about, sorted(release.entries, key=lambda entry: entry.song.name)
     taken: set[str] = set()
@@ -56,7 +61,10 @@ def write(
         archive = _Writer(target, about.stem, DEFLATE_LEVEL, about.scheme)
         named = _reported(list(zip(entries, stems, strict=True)), progress)
         songs = [archive.add_song(entry, stem, recordings) for entry, stem in named]
-        archive.add(SONGS, b"".join(_json(entry.to_dict()) + b"\n" for entry in entries))
+        lines = b"".join(_json(entry.to_dict()) + b"\n" for entry in entries)
+        archive.add(SONGS, lines)
+        keep(lines)
+        del lines
         filed = [tables.Filed(e, s["stem"], s.get("audio", "")) for e, s in zip(entries, songs, strict=True)]
         archive.add(tables.SONGS_TABLE, tables.songs_table(filed))
         archive.add(tables.SEGMENTS_TABLE, tables.segments_table(filed))
@@ -170,20 +178,14 @@ class Archive:
             self.recordings = {song["audio_sha256"]: song["audio"] for song in manifest["songs"] if "audio" in song}
 
     def release(self) -> Release:
-        return self._release(self._lines())
-
-    def changed(self, other: Archive) -> tuple[Release, Release]:
-        """Both releases without the songs that are the same in each, which is all that errata need."""
-        ours, theirs = set(self._lines()), set(other._lines())
-        return self._release(sorted(ours - theirs)), other._release(sorted(theirs - ours))
-
-    def _lines(self) -> list[bytes]:
         with _readable(), self.open(SONGS, MAX_JSON_BYTES) as member:
-            return member.read().splitlines()
-
-    def _release(self, lines: Sequence[bytes]) -> Release:
-        with _readable():
+            lines = member.read().splitlines()
             return Release(self.about, tuple(ReleaseEntry.from_dict(orjson.loads(line)) for line in lines))
+
+    def songs(self) -> Iterator[bytes]:
+        """The content of `songs.jsonl` in pieces, however long it is."""
+        with _readable(), self.open(SONGS, self.size(SONGS)) as member:
+            yield from iter(partial(member.read, 2**20), b"")
 
     def size(self, path: str) -> int:
         return self._zip.getinfo(self._root + path).file_size

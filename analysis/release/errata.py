@@ -6,10 +6,12 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import orjson
+
 from analysis.formats.beats import BEATS, carried_beats
 from analysis.metrics.boundaries import Times, mutual_nearest
 from analysis.readings import Reading
-from analysis.release.record import Release, ReleaseEntry
+from analysis.release.record import About, Release, ReleaseEntry
 from analysis.structure import Level, MarkLevel, Structure, clock
 
 #: A boundary that comes back within this many seconds has moved; any further, one went and another came.
@@ -40,6 +42,26 @@ def errata(old: Release, new: Release) -> list[Erratum]:
         elif before[name] != after[name]:
             found += (Erratum(name, "", change) for change in _of_song(before[name], after[name]))
             found += (Erratum(name, *change) for change in _of_readings(before[name], after[name]))
+    return found
+
+
+def errata_of_lines(old: About, old_lines: Iterator[bytes], new: About, new_lines: Iterator[bytes]) -> list[Erratum]:
+    """The same from the lines of each release's `songs.jsonl`, which are in the order of the songs' names.
+
+    Only lines that differ are parsed, and only two are held at a time.
+    """
+    found = errata(Release(old, ()), Release(new, ()))
+    was, now = next(old_lines, b""), next(new_lines, b"")
+    while was or now:
+        if was == now:
+            was, now = next(old_lines, b""), next(new_lines, b"")
+            continue
+        sides = [[ReleaseEntry.from_dict(orjson.loads(line))] if line else [] for line in (was, now)]
+        name = min(entry.song.name for side in sides for entry in side)
+        before, after = (tuple(entry for entry in side if entry.song.name == name) for side in sides)
+        found += errata(Release(new, before), Release(new, after))
+        was = next(old_lines, b"") if before else was
+        now = next(new_lines, b"") if after else now
     return found
 
 

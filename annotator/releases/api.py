@@ -189,13 +189,13 @@ class ReleaseViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ViewSet):
     def archive(self, request: Request, pk: int) -> HttpResponseBase:
         release = self.get_object()
         release.require_ready()
-        access.expose(request.user, release.annotations())
+        access.expose_songs(request.user, release.shown())
         return stored_file(request, release.path, "application/zip", download_as=release.filename)
 
     def _errata(self) -> list[Erratum]:
         release, query = self.get_object(), validated(SinceSerializer, self.request, query=True)
-        since = get_object_or_404(release.project.releases, version=query["since"])
-        access.expose(self.request.user, [*since.annotations(), *release.annotations()])
+        since = get_object_or_404(release.project.releases.defer("plan"), version=query["since"])
+        access.expose_songs(self.request.user, since.shown() | release.shown())
         return release.errata(since)
 
     @extend_schema(parameters=[SinceSerializer], responses=ErratumSerializer(many=True))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import secrets
 import tempfile
 from collections import Counter
@@ -14,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+import zstandard
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import models, transaction
@@ -30,7 +32,6 @@ from analysis.release.supplied import split_fields, supplied
 from analysis.works import work_of
 from annotator import room
 from annotator.accounts.models import User
-from annotator.annotations.models import Annotation
 from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import Job
@@ -279,11 +280,11 @@ class Release(models.Model):
         self.save(update_fields=["plan", "counts", "held", "fields"])
 
     @without_collections()
-    def write(self, file: IO[bytes], progress: Callable[[float], None] | None = None) -> None:
+    def write(self, file: IO[bytes], progress: Callable[[float], None] | None = None, **more: Any) -> None:
         """Build the archive from the revisions. It is the same bytes every time."""
         entries = (with_chosen(entry, self.fields) for entry in planning.entries(self.plan))
         record = library.Release(library.About.from_dict(self.about), tuple(entries))
-        library.write(record, file, recordings=_recording if self.with_audio else None, progress=progress)
+        library.write(record, file, recordings=_recording if self.with_audio else None, progress=progress, **more)
 
     def build(self, progress: Callable[[float], None]) -> None:
         """Put the archive in storage. `seal` then makes it the release."""
@@ -293,8 +294,11 @@ class Release(models.Model):
             sizes = dict(Audio.objects.filter(songs__project=self.project).values_list("sha256", "size"))
             room.require(Path(tempfile.gettempdir()), sum(sizes.get(song["audio"], 0) for song in self.plan))
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
-            self.write(file, progress)
+            self.write(file, progress, keep=self._keep_songs)
             default_storage.save(self.path, File(file))
+
+    def _keep_songs(self, lines: bytes) -> None:
+        ReleaseSongs(release=self, data=zstandard.compress(lines, 1)).save()
 
     def checksum(self) -> None:
         with default_storage.open(self.path) as file:
@@ -304,6 +308,7 @@ class Release(models.Model):
         self.save(update_fields=["sha256", "size"])
 
     def discard_archive(self) -> None:
+        ReleaseSongs.objects.filter(release=self).delete()
         if self.path:
             default_storage.delete(self.path)
 
@@ -336,15 +341,31 @@ class Release(models.Model):
     def errata(self, since: Release) -> list[library.Erratum]:
         since.require_ready()
         self.require_ready()
-        with since.archive() as old, self.archive() as new:
-            return library.errata(*old.changed(new))
+        old, new = (library.About.from_dict(release.about) for release in (since, self))
+        return library.errata_of_lines(old, since._lines(), new, self._lines())
 
-    def annotations(self) -> Iterator[Annotation]:
-        """Stand-ins that say which kinds of reading of which songs the release shows, for `access.expose`."""
+    def _lines(self) -> Iterator[bytes]:
+        """Those of `songs.jsonl`. A release that was not built with a copy of them reads its archive."""
+        data = ReleaseSongs.objects.filter(release=self).values_list("data", flat=True).first()
+        if data is None:
+            packer = zstandard.ZstdCompressor(1).compressobj()
+            with self.archive() as archive:
+                data = b"".join(map(packer.compress, archive.songs())) + packer.flush()
+        return io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(data), 2**20)
+
+    @without_collections()
+    def shown(self) -> set[tuple[int, str]]:
+        """Which kinds of reading of which songs the release shows, for `access.expose_songs`."""
         present = set(self.project.songs.order_by().values_list("pk", flat=True))
-        for song in self.plan:
-            if song["id"] in present:
-                yield from (Annotation(song_id=song["id"], kind=k) for k in {r["kind"] for r in song["readings"]})
+        plan = Release.objects.values_list("plan", flat=True).get(pk=self.pk)
+        return {(song["id"], one["kind"]) for song in plan if song["id"] in present for one in song["readings"]}
+
+
+class ReleaseSongs(models.Model):
+    """A copy of an archive's `songs.jsonl`, for errata. Merely opening a zip of a million files takes a gigabyte."""
+
+    release = models.OneToOneField(Release, models.CASCADE, primary_key=True, related_name="+")
+    data = models.BinaryField(help_text="Compressed by Zstandard.")
 
 
 def _require_empty(project: Project) -> None:

@@ -81,7 +81,7 @@ def release(request: Request, slug: str, pk: int) -> HttpResponse:
     since = next((one for one in others if one.version == request.GET.get("since")), None)
     context = {"project": project, "release": shown, "others": others, "since": since}
     if since:
-        access.expose(request.user, [*since.annotations(), *shown.annotations()])
+        access.expose_songs(request.user, since.shown() | shown.shown())
         context["page"] = page_of(request, shown.errata(since), size=200)
     return render(request, "releases/release.html", context)
 

@@ -18,7 +18,7 @@ from benchmarks.common import ROOT, report
 from benchmarks.scale.commands import corpus, recording, salami
 from benchmarks.scale.sharing import workers
 from benchmarks.scale.straining import ASSEMBLY, NAMES
-from tests.support.harness import installation, new_database
+from tests.support.harness import Installation, installation, new_database
 
 SERVER = "SONGFORM_TEST_POSTGRES"
 
@@ -30,8 +30,10 @@ def _on_postgres(module: str, **options: int) -> dict[str, Any]:
 
 def pages(songs: int) -> dict[str, Any]:
     with new_database(os.environ[SERVER]) as url, installation(DATABASE_URL=url) as lab:
-        found = lab.script("benchmarks.scale.walking", songs=songs)
-        strains = {name: lab.script("benchmarks.scale.straining", number=number) for number, name in enumerate(NAMES)}
+        return _requests(lab.script("benchmarks.scale.walking", songs=songs)) | _large_work(lab)
+
+
+def _requests(found: dict[str, Any]) -> dict[str, Any]:
     figures = {"songs": found["songs"]}
     for kind in ("page", "action"):
         times = sorted(found[f"{kind}s"].items(), key=lambda pair: -pair[1])
@@ -39,10 +41,16 @@ def pages(songs: int) -> dict[str, Any]:
             print(f"{milliseconds:7.0f} ms  {name}", flush=True)
         worst, milliseconds = times[0]
         figures |= {f"{kind}s": len(times), f"worst_{kind}": worst, f"worst_{kind}_ms": round(milliseconds)}
-    for name, strain in strains.items():
-        line = "{seconds:7.1f} s, first byte {first:5.1f} s, {size:7.1f} MB sent, {memory:5.0f} MB of memory  "
-        print(line.format(**strain) + name, flush=True)
-    return figures | {"report_s": round(strains[ASSEMBLY]["seconds"]), "report_mb": round(strains[ASSEMBLY]["memory"])}
+    return figures
+
+
+def _large_work(lab: Installation) -> dict[str, Any]:
+    line = "{seconds:7.1f} s, first byte at {first:5.1f} s, {size:7.1f} MB made, {memory:5.0f} MB of memory  {name}"
+    found = {}
+    for number, name in enumerate(NAMES):
+        found[name] = lab.script("benchmarks.scale.straining", number=number)
+        print(line.format(name=name, **found[name]), flush=True)
+    return {"report_s": round(found[ASSEMBLY]["seconds"]), "report_mb": round(found[ASSEMBLY]["memory"])}
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from tests.support import seeding
 Work = Callable[[Callable[[], None]], int]
 
 _LIVE, _SAVED, _CAMPAIGN = "projects/test/agreement/", "reports/{report}/", "campaigns/{campaign}/"
-ASSEMBLY = "assembling the live report (job)"
+ASSEMBLY, BUILDING = "assembling the live report (job)", "building the release (job)"
 ADDRESSES = {
     **{f"the live report's {name}": f"{_LIVE}?file={name}" for name in DOWNLOADS},
     "a saved report's scores.csv": f"{_SAVED}result/?file=scores.csv",
@@ -24,8 +25,9 @@ ADDRESSES = {
     "the campaign's export": f"{_CAMPAIGN}export/",
     **{f"the campaign's {name}": f"{_CAMPAIGN}files/{name}/" for name in ("payments", "participants", "assignments")},
     "a release's archive": "releases/{release}/archive/",
+    "a release's errata, against itself": "releases/{release}/errata/csv/?since=0.1",
 }
-NAMES = [ASSEMBLY, *ADDRESSES]
+NAMES = [ASSEMBLY, BUILDING, *ADDRESSES]
 
 
 def _assembly(project: Any) -> Work:
@@ -37,6 +39,17 @@ def _assembly(project: Any) -> Work:
         if not report.compute() or not report.current:
             raise RuntimeError("the report was not assembled")
         return 0
+
+    return work
+
+
+def _building(project: Any) -> Work:
+    def work(_: Callable[[], None]) -> int:
+        release = project.releases.get()
+        release.build(lambda _: None)
+        release.checksum()
+        release.seal()
+        return release.size
 
     return work
 
@@ -60,8 +73,8 @@ def _download(project: Any, address: str) -> Work:
     return work
 
 
-def _megabytes(field: str) -> float:
-    found = re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())
+def _peak_megabytes() -> float:
+    found = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
     return int(found[0]) * 1024 / 1e6
 
 
@@ -75,14 +88,15 @@ def strain(number: int) -> dict[str, float]:
 
     settings.ALLOWED_HOSTS.append("testserver")
     project, name = Project.objects.get(slug="test"), NAMES[number]
-    work = _assembly(project) if name == ASSEMBLY else _download(project, ADDRESSES[name])
+    jobs = {ASSEMBLY: _assembly, BUILDING: _building}
+    work = jobs[name](project) if name in jobs else _download(project, ADDRESSES[name])
     clock = cpu_clock()
     times = [clock()]
-    with undone():
+    with nullcontext() if name in jobs else undone():
         size = work(lambda: None if times[1:] else times.append(clock()))
         times.append(clock())
     first, seconds = times[1] - times[0], times[-1] - times[0]
-    return {"seconds": seconds, "first": first, "size": size / 1e6, "memory": _megabytes("VmHWM")}
+    return {"seconds": seconds, "first": first, "size": size / 1e6, "memory": _peak_megabytes()}
 
 
 if __name__ == "__main__":

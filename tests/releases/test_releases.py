@@ -8,12 +8,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from analysis.readings import Reading
-from analysis.release import Archive
+from analysis.release import Archive, errata
 from annotator.curation import trash
 from annotator.curation.models.consensus import Consensus, current_inputs, mark_ground_truth
 from annotator.jobs.runner import run, run_queued
 from annotator.models import Annotation, Audio, Project, Revision, Song
-from annotator.releases.models import Release
+from annotator.releases.models import Release, ReleaseSongs
 from annotator.reviews.models import Review
 from tests.support.campaigning import joined, start, work_through
 from tests.support.world import audio_bytes, client_for, form
@@ -170,6 +170,27 @@ def test_errata_hold_only_what_changed_since_pseudonyms_and_splits_are_kept(corp
     assert found == [{"song": "Second song", "annotator": corpus.other_work.name, "change": change}]
     assert change in client.get(f"/api/v1/releases/{pk}/errata/csv/?since=1.0").text
     assert change in client.get(f"/projects/test/releases/{pk}/?since=1.0").text
+
+
+@pytest.mark.parametrize("copied", [True, False])
+def test_errata_read_line_by_line_are_those_of_the_whole_releases(corpus, copied):
+    added = {name: corpus.add_song(name) for name in ("A", "B", "Middle", "Next", "Y", "Z")}
+    for name in ("A", "Middle", "Y"):
+        corpus.submit(corpus.annotator, added[name], form())
+    first = Archive(io.BytesIO(released(corpus))).release()
+    for name in ("B", "Next", "Z"):
+        corpus.submit(corpus.annotator, added[name], form())
+    corpus.submit(corpus.annotator, corpus.other, form("AC"))
+    Song.objects.filter(name__in=["A", "Y"]).trash()
+    second = Archive(io.BytesIO(released(corpus, "1.1", licence="MIT"))).release()
+    new, old = Release.objects.all()
+    assert ReleaseSongs.objects.count() == 2
+    if not copied:
+        ReleaseSongs.objects.all().delete()
+    assert (new.errata(old), old.errata(new)) == (errata(first, second), errata(second, first))
+    assert [one.song for one in new.errata(old)] == ["", "A", "B", "Next", "Second song", "Y", "Z"]
+    old.withdraw(by=corpus.owner)
+    assert not ReleaseSongs.objects.filter(release=old).exists()
 
 
 def test_other_shares_draw_new_splits_and_are_then_kept(corpus):
