@@ -1,4 +1,4 @@
-"""The scores of a corpus, gathered into a few large arrays. As objects, song by song, they take five times the room."""
+"""The scores of a corpus, gathered into a few large arrays. As objects they take several times the room."""
 
 from __future__ import annotations
 

@@ -146,6 +146,12 @@ def test_an_old_release_knows_whose_work_it_holds(upgraded):
     assert held == [release["counts"]["readings"] for release in old_answer("releases/")["results"]] != []
 
 
+def test_an_old_release_gives_its_errata(upgraded):
+    release = old_answer("releases/")["results"][0]
+    [answer] = upgraded.ask(["owner", "GET", f"releases/{release['id']}/errata/?since={release['version']}"])
+    assert (answer["status"], answer["body"]["results"]) == (200, [])
+
+
 def test_an_old_saved_report_gives_every_file_with_its_own_numbers(upgraded):
     names = ("scores.csv", "paper.zip", "report.html", "algorithms.csv")
     scores, *others = upgraded.ask(*(["owner", "GET", f"reports/1/result/?file={name}"] for name in names))

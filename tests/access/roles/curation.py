@@ -1,5 +1,6 @@
 import functools
 import io
+from dataclasses import asdict
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -13,20 +14,18 @@ from tests.access.roles.table import CURATORS, LOGGED_IN, OWNERS, READERS, WRITE
 from tests.support.world import form
 
 TERMS = {"version": "1", "licence": "MIT"}
+ABOUT = library.About("test", "Test", "0", "2026-01-01", "MIT", ("A",))
 
 
 @functools.cache
 def archive():
-    library.write(
-        library.Release(library.About("test", "Test", "0", "2026-01-01", "MIT", ("A",)), ()), file := io.BytesIO()
-    )
+    library.write(library.Release(ABOUT, ()), file := io.BytesIO())
     return file.getvalue()
 
 
 def release(w):
     path = default_storage.save("roles/release.zip", ContentFile(archive()))
-    about = {"slug": "test", "authors": ["A"], **TERMS}
-    return [Release.objects.create(project=w.project, version="0", about=about, path=path, sha256="0").pk]
+    return [Release.objects.create(project=w.project, version="0", about=asdict(ABOUT), path=path, sha256="0").pk]
 
 
 def release_page(w):
