@@ -22,8 +22,8 @@ class _Argument(models.Expression):
         super().__init__(models.Field())
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 def first_row(query: Callable[..., models.QuerySet[Any, Row]]) -> Callable[..., Row | None]:

@@ -47,7 +47,7 @@ class _MemoryTransport(memory.Transport):
 
     sent = threading.Event()
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         self.sent.wait(timeout)
         self.sent.clear()
         super().drain_events(connection, timeout=0)
@@ -83,13 +83,14 @@ class Worker:
 
     def feed(self) -> None:
         """Look in the Job table, which is the whole embedded queue and the stand-in for a broker that is lost."""
-        pk, created_at = _oldest_waiting(self.queue) or (None, None)
-        if pk is None or (settings.BROKER_URL and timezone.now() - created_at < OVERDUE):
+        pk, created_at = _oldest_waiting(self.queue) or (None, timezone.now())
+        age = timezone.now() - created_at
+        if pk is None or (settings.BROKER_URL and age < OVERDUE):
             time.sleep(OVERDUE.total_seconds() if settings.BROKER_URL else POLL_SECONDS)
         elif settings.BROKER_URL:
             self.run_job(pk)
         else:
-            if (age := timezone.now() - created_at) < HEAD_START:
+            if age < HEAD_START:
                 time.sleep(min(HEAD_START - age, HEAD_START).total_seconds())
             self.handled.clear()
             self.task.apply_async([pk], queue=self.queue)
