@@ -154,8 +154,7 @@ def announce(project: Project, event: str, items: Iterable[Mapping[str, Any]]) -
 
 def deliver_due() -> None:
     """Send what is due. Addresses take turns, so that one which is busy or fails holds up no other for long."""
-    waiting = Webhook.objects.filter(Exists(_due().filter(webhook=OuterRef("pk"))))
-    while sum(map(_take_turn, waiting.all())):
+    while sum(map(_take_turn, Webhook.objects.filter(Exists(_due().filter(webhook=OuterRef("pk")))))):
         pass
 
 

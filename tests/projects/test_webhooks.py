@@ -90,6 +90,22 @@ def test_addresses_take_turns_of_one_connection_until_all_is_sent(world, receive
     assert Delivery.objects.exclude(due_at=None).count() == (other == "broken")
 
 
+def test_a_backlog_does_not_hold_up_a_later_message_to_another_address(world, receiver, settings, monkeypatch):
+    monkeypatch.setattr("annotator.projects.webhooks.TURN", 2)
+    Webhook.set(world.elsewhere, f"{settings.WEBHOOK_URLS[0]}/b", by=world.outsider)
+    announce(world.project, APPROVED, ({"song": song} for song in range(9)))
+    attempt = Delivery.attempt
+
+    def announcing(delivery, client):
+        if delivery.data["song"] == 0:
+            announce(world.elsewhere, APPROVED, [{"song": 100}])
+        attempt(delivery, client)
+
+    monkeypatch.setattr(Delivery, "attempt", announcing)
+    deliver_due()
+    assert 100 in [json.loads(body)["data"]["song"] for _, _, body in receiver.got[:5]]
+
+
 def test_nothing_goes_to_an_address_that_is_no_longer_allowed(world, receiver, settings):
     world.submit(world.annotator, world.song, form("AB"))
     allowed, settings.WEBHOOK_URLS = settings.WEBHOOK_URLS[0], []
