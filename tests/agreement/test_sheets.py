@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
 from annotator import migrations
 from annotator.agreement import selections
@@ -16,7 +17,7 @@ from annotator.agreement.models.reports import Report
 from annotator.agreement.models.scores import SongScore
 from annotator.agreement.selections import Settings
 from annotator.models import Annotation
-from tests.support import made_up, seeding
+from tests.support import campaigning, made_up, seeding
 
 ODD = '=Zoë, "the\\ear"'
 
@@ -49,6 +50,32 @@ def test_live_scores_are_read_as_they_are_sent(world, songs, saved):
     SongScore.objects.filter(song=songs[2]).delete()
     songs[4].delete()
     assert rows([*begun, *pieces]) == [row for row in whole if row[0] != songs[4].name]
+
+
+def test_a_download_breaks_off_if_its_report_is_deleted(world, saved):
+    pieces = saved.scores()
+    assert rows([next(pieces), next(pieces)])[1:]
+    Report.objects.get(pk=saved.pk).discard(by=world.owner)
+    with pytest.raises(InputError, match="deleted"):
+        list(pieces)
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_the_rest_of_a_download_is_without_someone_who_withdraws(world, songs, live):
+    """They annotate one song beside someone else, and one alone."""
+    tunes = [
+        *campaigning.add_songs(world, 1, "x", reference=campaigning.CARELESS),
+        *campaigning.add_songs(world, 1, "y"),
+    ]
+    person = campaigning.joined(campaigning.start(world, tunes))
+    campaigning.work_through(person)
+    saved, name = Report.objects.freeze(world.project, "Paper", Settings(), by=world.owner), str(person)
+    whole = rows(saved.scores())
+    assert {row[0] for row in whole if name in row} == {"x-0", "y-0"}
+    pieces = (Report.objects.live(world.project, Settings()) if live else saved).scores()
+    begun = [next(pieces), next(pieces)]
+    person.withdraw()
+    assert [row[:5] for row in rows([*begun, *pieces])] == [row[:5] for row in whole if name not in row]
 
 
 def test_a_withdrawal_rewrites_only_what_names_the_person(world, songs, monkeypatch):

@@ -8,6 +8,7 @@ import orjson
 import zstandard
 from django.db import models
 
+from analysis.errors import InputError
 from analysis.metrics import Protocol
 from analysis.study import score_sheet
 from analysis.study.gathering import ScoredSong
@@ -18,12 +19,13 @@ _AT_ONCE = 200
 
 class SheetPartQuerySet(models.QuerySet["SheetPart"]):
     def pieces(self) -> Iterator[bytes]:
-        """The file that these parts of one report make up."""
+        """The file that these parts of one report make up. It breaks off if they go, so as not to pass for whole."""
+        rows, count = self.order_by("place").values_list("data", flat=True), self.count()
         yield score_sheet.HEAD
-        rows, last = self.order_by("place").values_list("place", "data"), -1
-        while batch := list(rows.filter(place__gt=last)[:_AT_ONCE]):
-            last = batch[-1][0]
-            yield b"".join(zstandard.decompress(data) for _, data in batch)
+        for start in range(0, count or 1, _AT_ONCE):
+            if not (batch := rows.filter(place__gte=start)[:_AT_ONCE]):
+                raise InputError("the report was deleted during its download")
+            yield b"".join(map(zstandard.decompress, batch))
 
     def forget(self, names: Collection[str]) -> None:
         """Take out the rows in which one of `names` is the reference or the estimate. Lock the report first."""
