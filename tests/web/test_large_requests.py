@@ -17,8 +17,10 @@ from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
 from analysis.study.outputs import OUTPUTS
 from annotator.accounts.models import ApiToken
+from annotator.agreement import selections
 from annotator.agreement.models import parts, reports
 from annotator.agreement.models.reports import Report
+from annotator.agreement.models.scores import SongScore
 from annotator.agreement.selections import Selection, Settings
 from annotator.agreement.views.report import VIEWS
 from annotator.annotations import proposers
@@ -378,6 +380,18 @@ def test_a_report_that_is_being_worked_out_does_not_keep_someone_who_withdraws(l
     report = Report.objects.get(pk=report.pk)
     assert name not in str(report.result) and name.encode() not in b"".join(report.scores())
     assert report.current and report.result["counts"]["pairs"] == 1
+
+
+def test_scores_that_are_stored_just_after_a_withdrawal_do_not_reach_a_saved_report(large, participant):
+    name = str(participant)
+    Report.objects.live(large.project, Settings()).compute()
+    SongScore.objects.all().delete()
+    report = Report.objects.freeze(large.project, "Paper", Settings(), by=large.owner)
+    with withdrawing_after(selections, "score_together", participant):
+        run_queued()
+    report = Report.objects.get(pk=report.pk)
+    assert name not in str(report.result) and name.encode() not in b"".join(report.scores())
+    assert report.result["counts"]["pairs"] == 1
 
 
 def test_a_release_that_is_being_built_tells_of_someone_who_withdraws(large, participant):

@@ -95,11 +95,13 @@ class ReportQuerySet(models.QuerySet["Report"]):
         person, nor about a method that was run on their boundaries and is named after them.
 
         A result that is being worked out meanwhile is not stored, since its report no longer has the same `state`.
+        Nor are the scores that were made for it found again, since its songs no longer have the same revisions.
         """
         derived = Annotation.objects.filter(song__project=project, provenance__boundaries_of=annotator)
         runs = project.runs.filter(boundaries_of=annotator)
         algorithms = {*derived.values_list("name", flat=True), *runs.values_list("name", flat=True)}
-        own = Annotation.objects.filter(song__project=project, name__iexact=annotator)  # As the index has it.
+        own = Annotation.objects.filter(song__project=project).named(annotator)
+        gone = {pk for work in (own, derived) for pk in work.values_list("revisions", flat=True)}
         SongScore.objects.filter(song__in=own.values("song")).delete()
         outdated = secrets.token_hex(16)
         self.filter(project=project, name="").update(data=None, state=outdated, finished_at=None)
@@ -108,16 +110,23 @@ class ReportQuerySet(models.QuerySet["Report"]):
         for report in self.saved().filter(project=project).defer("frozen").select_for_update(no_key=True).iterator(1):
             row = self.filter(pk=report.pk)
             report.sheet_parts.forget({annotator, *algorithms})
-            if algorithms and report.frozen:
-                frozen = orjson.loads(report.frozen)
-                frozen["songs"] = [[*song, [n for n in own if n not in algorithms]] for *song, own in frozen["songs"]]
-                row.update(frozen=orjson.dumps(frozen))
+            if (algorithms or not report.finished_at) and report.frozen:
+                row.update(frozen=_frozen_without(report.frozen, gone, algorithms))
             if report.data:
                 report._store(row, report.read(lambda result: without(result, annotator, algorithms)))
 
 
 def _frozen(selection: Selection) -> bytes:
     return orjson.dumps(selection.to_dict(), default=list)
+
+
+def _frozen_without(data: bytes | memoryview, revisions: set[int], algorithms: set[str]) -> bytes:
+    frozen = orjson.loads(data)
+    frozen["songs"] = [
+        [*song, [pk for pk in own if pk not in revisions], unrelated, [one for one in failed if one not in algorithms]]
+        for *song, own, unrelated, failed in frozen["songs"]
+    ]
+    return orjson.dumps(frozen)
 
 
 class Report(models.Model):
