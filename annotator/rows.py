@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import orjson
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models.lookups import Exact
 
 #: Rows in one statement. SQLite takes 32,766 values.
@@ -39,8 +39,9 @@ def insert(
         for first in range(0, len(rows), _AT_ONCE):
             batch = rows[first : first + _AT_ONCE]
             values = [value for row in batch for value in row + same]
-            cursor.execute(f"{start} VALUES {', '.join([places] * len(batch))} {end}", values)
-            keys += [pk for (pk,) in cursor.fetchall()]
+            with transaction.atomic(savepoint=False):  # On SQLite, only a transaction gets a turn before a busy job.
+                cursor.execute(f"{start} VALUES {', '.join([places] * len(batch))} {end}", values)
+                keys += [pk for (pk,) in cursor.fetchall()]
     return sorted(keys)
 
 

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
+from analysis.wording import counted
 from annotator.accounts.models import User
 from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
@@ -46,7 +47,8 @@ def restore_songs(project: Project, deleted_at: datetime, *, by: User | None) ->
     for namesake in batch:
         namesake.untrash(by=by)
     project.songs.filter(pk__in=ids).readings_changed()
-    Activity.record(project, by, f"restored {len(ids):,} songs")
+    if ids:
+        Activity.record(project, by, f"restored {counted(len(ids), 'song')}")
     return len(ids)
 
 

@@ -16,6 +16,7 @@ import songform
 from analysis.errors import InputError
 from analysis.readings import ALGORITHM, Reading
 from analysis.study.outputs import OUTPUTS
+from annotator import access
 from annotator.accounts.models import ApiToken
 from annotator.agreement import selections
 from annotator.agreement.models import parts, reports
@@ -310,6 +311,29 @@ def test_jobs_move_all_songs_to_the_trash_and_back_together(large, monkeypatch):
     run_queued()
     assert large.project.songs.count() == 6
     assert list(Song.with_deleted.exclude(deleted_at=None)) == [earlier]
+
+
+def test_songs_that_are_restored_twice_are_logged_once(large):
+    large.song.trash(by=large.owner)
+    first = Song.with_deleted.get(pk=large.song.pk)
+    for _ in range(2):
+        Job.enqueue(JobKind.RESTORE_SONGS, project=large.project, deleted_at=first.deleted_at.isoformat())
+    run_queued()
+    assert [one.text for one in large.project.activity.filter(text__startswith="restored")] == ["restored 1 song"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_exposure_is_written_in_a_transaction_which_goes_before_a_busy_jobs(world):
+    within = []
+
+    def watching(execute, sql, *rest):
+        if sql.startswith("INSERT"):
+            within.append(connection.in_atomic_block)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(watching):
+        access.expose(world.annotator, [world.proposal])
+    assert within == [True]
 
 
 def test_a_change_that_stops_half_way_is_logged_and_outdates_the_report(large, ranked, monkeypatch):
