@@ -135,7 +135,7 @@ class Gathered:
         every = cache(lambda levels: all_columns(levels, protocol))
         brief = cache(lambda levels: headline(every(levels)))
         self._is_brief = cache(lambda levels: np.array([is_headline(column.metric) for column in every(levels)]))
-        self._shared_names = cache(lambda names: tuple(map(intern, names)))
+        self._shared_names = cache(lambda names: tuple([intern(str(name)) for name in names]))
         self.means = Stack(every)
         self.pairs = Stack(lambda levels: (*brief(levels), FIGURE))
         self.against = Stack(brief)
