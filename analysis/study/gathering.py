@@ -6,7 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from sys import intern
 from typing import NamedTuple
 
@@ -61,16 +61,17 @@ class Stack:
 
     def __init__(self, columns_of: Callable[[Names], Sequence[Hashable]]) -> None:
         self._columns_of = columns_of
-        #: By levels: a number for that kind of song, and the rows of all songs of the kind.
-        self._kinds: dict[Names, tuple[int, bytearray]] = {}
+        #: By levels: a number for that kind of song, the place of each of its columns, and the rows of all such songs.
+        self._kinds: dict[Names, tuple[int, dict[Hashable, int], bytearray]] = {}
         #: For each song: its kind, its first row and its number of rows.
         self._songs = array("q")
 
     def add(self, levels: Names, table: NDArray) -> None:
         """Take the next song's [row, column] table of floats."""
         if levels not in self._kinds:
-            self._kinds[levels] = (len(self._kinds), bytearray())
-        kind, stored = self._kinds[levels]
+            places = {column: place for place, column in enumerate(self._columns_of(levels))}
+            self._kinds[levels] = (len(self._kinds), places, bytearray())
+        kind, _, stored = self._kinds[levels]
         self._songs.extend((kind, len(stored) // table[0].nbytes if table.size else 0, len(table)))
         stored += table.tobytes()
 
@@ -81,9 +82,8 @@ class Stack:
         """[song, column]: row `rows[i]` of the song numbered `songs[i]`, with NaN in the columns that it lacks."""
         table = np.full((len(songs), len(columns)), np.nan)
         kinds, starts, _ = self._places(songs)
-        starts = starts + rows
-        for levels, (kind, stored) in self._kinds.items():
-            own = {column: place for place, column in enumerate(self._columns_of(levels))}
+        starts, known = starts + rows, list(self._kinds.values())
+        for kind, own, stored in (known[number] for number in np.bincount(kinds).nonzero()[0]):
             here = [place for place, column in enumerate(columns) if column in own]
             there = [own[columns[place]] for place in here]
             chosen = np.flatnonzero((kinds == kind) & bool(here))
@@ -132,13 +132,12 @@ class Gathered:
     """
 
     def __init__(self, scored: Iterable[ScoredSong], protocol: Protocol) -> None:
-        every = cache(lambda levels: all_columns(levels, protocol))
-        brief = cache(lambda levels: headline(every(levels)))
+        every = partial(all_columns, protocol=protocol)
         self._is_brief = cache(lambda levels: np.array([is_headline(column.metric) for column in every(levels)]))
         self._shared_names = cache(lambda names: tuple([intern(str(name)) for name in names]))
         self.means = Stack(every)
-        self.pairs = Stack(lambda levels: (*brief(levels), FIGURE))
-        self.against = Stack(brief)
+        self.pairs = Stack(lambda levels: (*headline(every(levels)), FIGURE))
+        self.against = Stack(lambda levels: headline(every(levels)))
         self.habits = Stack(lambda levels: [Column(level, habit) for level in levels for habit in HABITS])
         self.best_variants = Stack(lambda _: VARIANT_METRICS)
         self.coincidences: defaultdict[str, Coincidences] = defaultdict(Coincidences)
