@@ -107,6 +107,7 @@ def overview(songs: Iterable[SongReadings], protocol: Protocol, progress: Callab
         table = Comparer(protocol).table(list(chain.from_iterable(part)), columns, only, mutual=True)
         means.append(group_means(table, np.arange(len(part)).repeat(list(map(len, part))), len(part)))
     scores: dict[str, Any] = dict(nest(columns, summarise(np.concatenate(means))))
+    resamples.cache_clear()
     if not scores[FUNCTION_ACCURACY]["songs"]:
         del scores[FUNCTION_ACCURACY]
     counts = _counts([[human.annotator for human in humans] for humans in people], 0)

@@ -22,6 +22,7 @@ from analysis.structure import Boundary, Level, Segment, Structure
 from analysis.study.columns import columns_in
 from analysis.study.corpus import form as form_of
 from analysis.study.report import overview, study
+from analysis.study.statistics import resamples
 from tests.support import made_up
 
 ABOUT = About(
@@ -155,6 +156,14 @@ def test_the_datasheets_overview_has_the_figures_and_method_of_a_whole_study():
     assert len(columns) == 12
     for column in columns:
         assert column.of(brief) == pytest.approx(column.of(whole))
+
+
+def test_neither_a_study_nor_an_overview_leaves_its_resamples_in_memory() -> None:
+    songs = [SongReadings(f"song {n}", tuple(made_up.readings(n, 2))) for n in range(3)]
+    study(songs)
+    assert resamples.cache_info().currsize == 0
+    overview(songs, DEFAULT, lambda done: None)
+    assert resamples.cache_info().currsize == 0
 
 
 def test_errata_say_how_the_ground_truth_changed_when_it_is_another_reading():
