@@ -47,7 +47,7 @@ def time_commands(lab: Installation, patience: float) -> Figures:
         (lab, ["methods"]),
         (lab, ["link", "owner"]),
         (lab, ["export", "--project", "test", "--out", files]),
-        (lab, ["backup", archive]),
+        (lab, ["backup", archive, "--incomplete"]),  # The songs' one recording is a stand-in with no original.
         (Installation(work / "restored"), ["restore", archive]),
         (Installation(work / "ingested"), ["ingest", files, "--project", "test"]),
         (lab, ["lint", files]),
