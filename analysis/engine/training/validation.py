@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from analysis.engine.networks import LINE, PHRASE, SECTION
 from analysis.engine.proposal import cuts
 from analysis.engine.training.augment import with_audio
 from analysis.engine.training.corpus import Labelled, Song
-from analysis.engine.training.fitting import Corpora
 from analysis.metrics.boundaries import match
+
+if TYPE_CHECKING:  # Scoring needs no PyTorch.
+    from analysis.engine.training.fitting import Corpora
 
 _KIND_NAMES = {SECTION: "sections", PHRASE: "phrases", LINE: "lines"}
 
