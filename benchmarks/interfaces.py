@@ -1,7 +1,7 @@
 """Every page, endpoint, job and command at 1,000 and 10,000 songs with five annotations each, worst first.
 
 Times are CPU seconds on SQLite, which runs in the same process, so a busy machine changes them little. It needs the
-`test` extra, and takes about half an hour; `--songs 100 1000 --patience 20` is a quick look.
+`test` extra, and takes about ten minutes; `--songs 100 1000 --patience 20` is a quick look.
 """
 
 from __future__ import annotations
