@@ -64,7 +64,8 @@ def reopened_with_unsent_edits(visit, world, *, noted, aligned):
     page, annotation = open_editor(visit, world.annotator, world.song)
     press(page, "@10 s")
     stored(page, annotation)
-    page.route("**/revisions/", lambda route: route.abort())
+    # Playwright's routes can miss the request that a page sends as it closes.
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('Failed to fetch')); }")
     press(page, "@20 s")
     wait_for_state(page, "Offline")
     page.goto("/")
@@ -76,7 +77,6 @@ def reopened_with_unsent_edits(visit, world, *, noted, aligned):
     replace_by_later_copy(world.song, 3.5)
     if not aligned:
         AudioChange.objects.update(mapping=None)
-    page.unroute_all()
     page.goto(annotation.get_absolute_url())
     return page, annotation
 
