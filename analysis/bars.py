@@ -12,7 +12,8 @@ from statistics import median, mode
 from typing import Any
 
 from analysis.errors import InputError
-from analysis.structure import MAX_SECONDS, clock
+from analysis.seconds import clock
+from analysis.structure import MAX_SECONDS
 
 MAX_BEATS, MAX_METRE, MAX_BAR = 100_000, 64, 100_000
 #: Seconds between two beats.

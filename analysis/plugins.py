@@ -27,7 +27,8 @@ from analysis.methods import METHODS, Method, Parameter, method_named
 from analysis.methods.catalogue import OwnMethod
 from analysis.methods.process import IDLE_SECONDS, MethodFailed
 from analysis.readings import ALGORITHM, Reading
-from analysis.structure import OVERRUN, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import OVERRUN, Structure
 
 
 class LocalMethod(OwnMethod):

@@ -25,7 +25,7 @@ from analysis.audio.playback import AudioWriter
 from analysis.audio.samples import gathered
 from analysis.audio.truncation import has_audio_signature, is_cut_short
 from analysis.errors import InputError
-from analysis.structure import clock
+from analysis.seconds import clock
 
 MAX_HOURS = 4
 MAX_TAG = 200

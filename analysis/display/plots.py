@@ -16,7 +16,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from analysis.display.inspection import MATRIX_TITLES, Curve, Inspection
 from analysis.display.palette import INK, label_colour
 from analysis.readings import Reading
-from analysis.structure import Level, clock
+from analysis.seconds import clock
+from analysis.structure import Level
 
 _ACCENT, _MARK = "#3b49c9", "#d1462f"
 _SHADES = "bone_r"

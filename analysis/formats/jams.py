@@ -18,6 +18,7 @@ from analysis.formats.source import NotStructureError, SourceFile, mapping, numb
 from analysis.memory import memoised
 from analysis.readings import ALGORITHM, CONSENSUS, HUMAN, Reading, SongReadings
 from analysis.scheme import NO_SCHEME, Scheme, scheme_from_dict
+from analysis.seconds import denoised
 from analysis.structure import (
     FUNCTIONS,
     MAX_LEVELS,
@@ -28,7 +29,6 @@ from analysis.structure import (
     MarkLevel,
     Segment,
     Structure,
-    denoised,
     labelled,
 )
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from analysis.errors import InputError
 from analysis.formats.safe import unique_name
 from analysis.readings import Reading
+from analysis.seconds import clock
 from analysis.structure import (
     FUNCTIONS,
     GAP,
@@ -26,7 +27,6 @@ from analysis.structure import (
     MarkLevel,
     Segment,
     Structure,
-    clock,
     labelled,
 )
 from analysis.structure import Mark as Instant

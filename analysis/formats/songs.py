@@ -7,7 +7,8 @@ from dataclasses import replace
 from analysis.formats.levels import close, open_ends
 from analysis.formats.safe import storable, unique_name
 from analysis.readings import Reading, SongReadings
-from analysis.structure import MAX_SECONDS, clock
+from analysis.seconds import clock
+from analysis.structure import MAX_SECONDS
 
 MAX_TEXT = 200
 MAX_ANNOTATOR = 140

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from analysis.errors import InputError
 from analysis.memory import memoised
-from analysis.structure import denoised
+from analysis.seconds import denoised
 
 _PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _WITH_UNIT = re.compile(r"(?:(\d+)\s*(?:min|m|'|′)\s*)?(\d+(?:[.,]\d+)?)\s*(?:seconds|secs?|s|\"|''|″)", re.ASCII)

@@ -12,7 +12,8 @@ from itertools import pairwise
 
 from analysis.readings import HUMAN, SongReadings
 from analysis.scheme import FREE, MARKS, NO_SCHEME, LevelScheme, Scheme
-from analysis.structure import SAME_TIME, Level, MarkLevel, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import SAME_TIME, Level, MarkLevel, Structure
 
 SHORT = 0.5
 #: Published durations are often cut to whole seconds, and decoders differ in their padding.

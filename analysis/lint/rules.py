@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from analysis.lint import miscast, outside, stray_values, unnested
 from analysis.scheme import LevelScheme, Scheme
-from analysis.structure import Level, MarkLevel, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import Level, MarkLevel, Structure
 
 
 @dataclass(frozen=True, slots=True)

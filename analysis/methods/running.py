@@ -19,7 +19,8 @@ from analysis.methods.forms import SILENCE, segment_distances
 from analysis.methods.parts import in_parts, is_long
 from analysis.methods.settings import Settings
 from analysis.readings import ALGORITHM, Reading
-from analysis.structure import FUNCTIONS, OVERRUN, PHRASES, SECTIONS, Level, Structure, clock, lettered
+from analysis.seconds import clock
+from analysis.structure import FUNCTIONS, OVERRUN, PHRASES, SECTIONS, Level, Structure, lettered
 
 MAX_GIVEN_SEGMENTS = 2000
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from analysis.scheme import NO_SCHEME, ON, Scheme
-from analysis.structure import SECTIONS, Boundary, Level, Segment, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import SECTIONS, Boundary, Level, Segment, Structure
 
 Span = tuple[float, float]
 

@@ -12,7 +12,8 @@ from analysis.formats.beats import BEATS, carried_beats
 from analysis.metrics.boundaries import Times, mutual_nearest
 from analysis.readings import Reading
 from analysis.release.record import About, Release, ReleaseEntry
-from analysis.structure import Level, MarkLevel, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import Level, MarkLevel, Structure
 
 #: A boundary that comes back within this many seconds has moved; any further, one went and another came.
 MOVED = 3.0

@@ -15,7 +15,8 @@ from analysis.metrics.aligned import Aligned
 from analysis.metrics.boundaries import SLACK, nearest
 from analysis.metrics.spans import span_of
 from analysis.scheme import FREE, MARKS, NAMES, Attribute, LevelScheme, Scheme
-from analysis.structure import Structure, clock
+from analysis.seconds import clock
+from analysis.structure import Structure
 from analysis.study.consensus import instants
 
 KINDS = {

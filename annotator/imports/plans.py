@@ -22,7 +22,8 @@ from analysis.formats.layouts import SAME_END, Layout, spread
 from analysis.formats.names import ANNOTATOR, SAME_LENGTH, end
 from analysis.metrics.spans import doubtful, impossible
 from analysis.readings import ALGORITHM, VERSION_OF, Reading, SongReadings, earlier_revisions, is_superseded
-from analysis.structure import MAX_NOTE, clock
+from analysis.seconds import clock
+from analysis.structure import MAX_NOTE
 from analysis.study.estimates import length_of
 from annotator.annotations.models import Annotation
 from annotator.imports.arrivals import arrival

@@ -10,7 +10,8 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.dispatch import receiver
 
 from analysis.errors import InputError
-from analysis.structure import MAX_NOTE, MAX_SECONDS, clock
+from analysis.seconds import clock
+from analysis.structure import MAX_NOTE, MAX_SECONDS
 from annotator.accounts.models import User
 from annotator.annotations.carrying import Outcome, carried
 from annotator.annotations.models import Annotation, AnnotationQuerySet, Kind, Revision, resubmitted

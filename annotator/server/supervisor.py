@@ -24,7 +24,7 @@ from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
-from analysis.structure import clock
+from analysis.seconds import clock
 from annotator.jobs import runner
 from annotator.jobs.models import LEASE, Job, JobState, Superseded, worker_name
 from annotator.server.worker import repeat

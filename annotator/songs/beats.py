@@ -12,7 +12,7 @@ from django.db import models, transaction
 
 from analysis.bars import Bars, from_taps
 from analysis.errors import InputError
-from analysis.structure import clock
+from analysis.seconds import clock
 from annotator.accounts.models import User
 from annotator.projects.models import Activity, Project
 from annotator.songs.models import BEATS, LENGTH_TOLERANCE, Song

@@ -19,7 +19,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.errors import InputError
-from analysis.structure import MAX_NOTE, MAX_SECONDS, clock
+from analysis.seconds import clock
+from analysis.structure import MAX_NOTE, MAX_SECONDS
 from analysis.works import JSD_ENDING, WORK, with_work, work_key, work_of
 from annotator.accounts.models import User
 from annotator.jobs.kinds import JobKind

@@ -15,9 +15,10 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html_join
 
-from analysis import formats, structure
+from analysis import formats
 from analysis.audio.containers import AUDIO, TITLES
 from analysis.methods.thumbnailers import THUMBNAILERS, Thumbnailer
+from analysis.seconds import clock as as_clock
 from annotator import access
 from annotator.accounts.models import MailFailure
 from annotator.annotations import proposers
@@ -100,7 +101,7 @@ def proposal_failure(song: Song) -> str:
 
 @register.filter
 def clock(seconds: float | None) -> str:
-    return "–" if seconds is None or seconds == "" else structure.clock(seconds)
+    return "–" if seconds is None or seconds == "" else as_clock(seconds)
 
 
 @register.filter

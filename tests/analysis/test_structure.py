@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from analysis import formats
 from analysis.errors import InputError
 from analysis.readings import Reading, SongReadings
-from analysis.structure import MAX_SEGMENTS, Boundary, Level, Segment, Structure, clock, denoised, letter, lettered
+from analysis.seconds import clock, denoised
+from analysis.structure import MAX_SEGMENTS, Boundary, Level, Segment, Structure, letter, lettered
 
 quick = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 words = st.text(st.characters(categories=["L", "N", "P", "Zs"]), max_size=6)

@@ -25,7 +25,8 @@ from analysis.engine.networks import FUNCTION_NAMES
 from analysis.errors import InputError
 from analysis.scheme import NAMES, ON, LevelScheme, Scheme, assumed
 from analysis.scheme.assumptions import has_words
-from analysis.structure import GAP, OVERRUN, SAME_TIME, SECTIONS, Boundary, Level, Segment, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import GAP, OVERRUN, SAME_TIME, SECTIONS, Boundary, Level, Segment, Structure
 
 WEIGHTS = Path(__file__).with_name("continuation.npz")
 #: The `origin` of each boundary that a continuation adds.

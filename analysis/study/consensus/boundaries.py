@@ -12,7 +12,8 @@ from operator import itemgetter
 from statistics import median, median_high, median_low, pstdev
 
 from analysis.memory import memoised
-from analysis.structure import Boundary, Level, denoised
+from analysis.seconds import denoised
+from analysis.structure import Boundary, Level
 
 #: Marks this many seconds from a boundary are votes for it.
 WINDOW = 4.0

@@ -19,7 +19,8 @@ from analysis.methods import DEFAULT_METHOD, METHODS
 from analysis.methods.catalogue import BUILT_IN
 from analysis.readings import ALGORITHM, LEARNED, SongReadings
 from analysis.scheme import NO_SCHEME, ON, Scheme, offered
-from analysis.structure import Level, Structure, clock
+from analysis.seconds import clock
+from analysis.structure import Level, Structure
 from analysis.study.training_scores import ENGINE_CHANGED, engine_has_changed
 from annotator.management.base import SongformCommand
 from annotator.management.parameters import add_options, given

@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.methods import DEFAULT_METHOD
 from analysis.methods.catalogue import LONGEST_THUMBNAIL, SHORTEST_THUMBNAIL, SUMMARY_LENGTH, excerpt_method_named
 from analysis.methods.thumbnailers import THUMBNAILERS
-from analysis.structure import clock
+from analysis.seconds import clock
 from annotator.management.base import SongformCommand
 from annotator.management.parameters import add_options, given
 

@@ -12,7 +12,7 @@ from analysis.formats.corpus import read_corpus
 from analysis.formats.levels import close
 from analysis.formats.safe import unique_name
 from analysis.readings import SongReadings
-from analysis.structure import clock
+from analysis.seconds import clock
 from analysis.wording import counted
 from analysis.works import WORK, work_of
 from annotator.management.commands.segment import is_precious, recordings_in
