@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models, transaction
-from django.db.models import F
 from django.utils import timezone
 
 from annotator import rows
@@ -41,11 +40,6 @@ def _announce(pk: int, queue: str) -> None:
         announce(pk, queue)
 
 
-def worker_name(pid: int) -> str:
-    """What `Job.worker` says for a process on this machine."""
-    return f"{socket.gethostname()}:{pid}"
-
-
 class JobState(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
@@ -61,16 +55,21 @@ class JobQuerySet(models.QuerySet["Job"]):
     def cancel(self) -> int:
         return self.unfinished().update(state=JobState.CANCELLED, finished_at=timezone.now())
 
-    def claim(self, pk: int, lease: timedelta = LEASE) -> Job | None:
-        """Take a queued job. Of several workers that try, one succeeds."""
-        job = self.filter(pk=pk, state=JobState.QUEUED).first()
-        taken = job and self.filter(pk=pk, state=JobState.QUEUED, attempt=job.attempt).update(
-            state=JobState.RUNNING,
-            attempt=F("attempt") + 1,
-            lease_until=timezone.now() + lease,
-            worker=worker_name(os.getpid()),
+    def claim(self, pk: int, lease: timedelta = LEASE, before: Callable[[Job], None] | None = None) -> Job | None:
+        """Take a queued job. Of several workers that try, one succeeds.
+
+        `before` is given the job as it will be if this one does, while nothing is written yet.
+        """
+        if not (job := self.filter(pk=pk, state=JobState.QUEUED).first()):
+            return None
+        waiting = self.filter(pk=pk, state=JobState.QUEUED, attempt=job.attempt)
+        job.attempt, job.worker = job.attempt + 1, f"{socket.gethostname()}:{os.getpid()}"
+        if before:
+            before(job)
+        taken = waiting.update(
+            state=JobState.RUNNING, attempt=job.attempt, worker=job.worker, lease_until=timezone.now() + lease
         )
-        return self.filter(pk=pk, attempt=job.attempt + 1).first() if job and taken else None
+        return self.filter(pk=pk, attempt=job.attempt).first() if taken else None
 
 
 class Job(models.Model):

@@ -16,17 +16,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from queue import Empty, SimpleQueue
 from subprocess import PIPE, Popen, TimeoutExpired
 
 from django.conf import settings
 from django.db import Error, connection
-from django.utils import timezone
 
 from analysis.seconds import clock
 from annotator.jobs import runner
-from annotator.jobs.models import LEASE, Job, JobState, Superseded, worker_name
+from annotator.jobs.models import Job, JobState, Superseded
 from annotator.server.worker import repeat
 
 TICK_SECONDS = 3
@@ -38,22 +36,30 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Attempt:
-    """What a worker is doing."""
+    """The job that a worker is running, or is about to claim."""
 
     pk: int
     number: int
+    worker: str
     limit: float
-    started: float = field(default_factory=time.monotonic, compare=False)
+    started: float = field(default_factory=time.monotonic)
     #: It was cancelled, deleted or given to another worker, and has one more tick in which to stop by itself.
-    unwanted: bool = field(default=False, compare=False)
-    given_up: bool = field(default=False, compare=False)
+    unwanted: bool = False
+    given_up: bool = False
 
     @property
     def overdue(self) -> bool:
         return time.monotonic() - self.started > self.limit
 
     def job(self) -> Job | None:
-        return Job.objects.filter(pk=self.pk, attempt=self.number).first()
+        return Job.objects.filter(pk=self.pk).first()
+
+    def runs(self, job: Job) -> bool:
+        return (job.state, job.attempt, job.worker) == (JobState.RUNNING, self.number, self.worker)
+
+    def borders(self, job: Job) -> bool:
+        """Whether the worker has yet to claim the job, as when the database is busy, or is tidying up after it."""
+        return (job.state, job.attempt) in ((JobState.QUEUED, self.number - 1), (JobState.DONE, self.number))
 
 
 class Supervisor(threading.Thread):
@@ -98,21 +104,21 @@ class Supervisor(threading.Thread):
     def _kill(self) -> None:
         if self.child and self.child.returncode is None:
             with suppress(OSError):
+                # Popen.kill may also reap the worker, and a sweep would then count a crash before its job is settled.
                 if os.name == "posix":
                     os.killpg(self.child.pid, signal.SIGKILL)
-                self.child.kill()
+                else:
+                    self.child.kill()
 
     def _follow(self, child: Popen[str]) -> None:
         current: Attempt | None = None
-        born = timezone.now()
         for line in _lines(child):
             if self.stopping.is_set():
                 self._kill()
             if line is not None:
-                if (reported := _attempt(line)) != current:
-                    self._leave(current)
-                    current = reported
-            elif current := current or _unreported(child.pid, born):
+                self._leave(current)
+                current = _attempt(line)
+            elif current:
                 self._watch(current)
             self._settle()
         self._leave(current)
@@ -125,10 +131,10 @@ class Supervisor(threading.Thread):
             return
         with _database(), suppress(Superseded):
             job = attempt.job()
-            if job and job.state == JobState.RUNNING:
+            if job and attempt.runs(job):
                 job.renew()
             else:
-                attempt.unwanted = job is None or job.state != JobState.DONE
+                attempt.unwanted = not (job and attempt.borders(job))
 
     def _leave(self, attempt: Attempt | None) -> None:
         if attempt:
@@ -139,7 +145,7 @@ class Supervisor(threading.Thread):
         with _database():
             while self.unsettled:
                 attempt = self.unsettled[0]
-                if (job := attempt.job()) and job.state == JobState.RUNNING:
+                if (job := attempt.job()) and attempt.runs(job):
                     self._conclude(job, attempt)
                 self.unsettled.pop(0)
 
@@ -156,20 +162,8 @@ class Supervisor(threading.Thread):
 def _attempt(line: str) -> Attempt | None:
     if not line.strip():
         return None
-    pk, number, kind = line.split()
-    return Attempt(int(pk), int(number), runner.time_limit(kind))
-
-
-def _unreported(pid: int, born: datetime) -> Attempt | None:
-    """The job that a worker has claimed without saying so, as one that froze in between has.
-
-    A lease from before the worker was `born` is that of an earlier process with the same number.
-    """
-    with _database():
-        claimed = Job.objects.filter(state=JobState.RUNNING, worker=worker_name(pid), lease_until__gte=born + LEASE)
-        if job := claimed.first():
-            return Attempt(job.pk, job.attempt, runner.time_limit(job.kind))
-    return None
+    pk, number, kind, worker = line.strip().split(maxsplit=3)
+    return Attempt(int(pk), int(number), worker, runner.time_limit(kind))
 
 
 def _lines(child: Popen[str]) -> Iterator[str | None]:

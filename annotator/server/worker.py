@@ -1,7 +1,7 @@
 """A Celery worker for one queue, started by `annotator.server.supervisor`.
 
-It writes "ID ATTEMPT KIND" to its standard output when it starts a job and an empty line when it is done with it,
-and ends when its standard input closes.
+It writes "ID ATTEMPT KIND WORKER" to its standard output before it claims a job, so that it never holds one that its
+supervisor does not know of, and an empty line when it is done with it. It ends when its standard input closes.
 """
 
 import logging
@@ -72,10 +72,12 @@ class Worker:
         from annotator.jobs import runner
         from annotator.jobs.models import Job
 
+        def report(job: Job) -> None:
+            print(job.pk, job.attempt, job.kind, job.worker, file=self.supervisor, flush=True)
+
         with self.one_at_a_time:
             try:
-                if job := Job.objects.claim(pk):
-                    print(job.pk, job.attempt, job.kind, file=self.supervisor, flush=True)
+                if job := Job.objects.claim(pk, before=report):
                     runner.perform(job)
             finally:
                 print(file=self.supervisor, flush=True)

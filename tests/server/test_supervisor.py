@@ -1,44 +1,104 @@
-"""The supervisor, with a stand-in for its worker."""
+"""The supervisor in the moments around a claim, with the real worker's reports and a stand-in for its process."""
 
-import sys
-from subprocess import PIPE, Popen
+import io
+import threading
+from types import SimpleNamespace
 
 import pytest
+from django.db import OperationalError
 
+from annotator.jobs import runner
 from annotator.jobs.kinds import JobKind
-from annotator.jobs.models import Job, worker_name
+from annotator.jobs.models import Job, JobQuerySet
 from annotator.server import supervisor
+from annotator.server.worker import Worker
+
+TICK = None
 
 
 @pytest.fixture
-def follow(db, monkeypatch, settings):
-    """Follows a process that runs `script` and claims a job in the first tick, and returns that job."""
-    monkeypatch.setattr(supervisor, "TICK_SECONDS", 0.05)
-    lines = supervisor._lines
-
-    def run(script, time_limit):
-        job = Job.enqueue(JobKind.PURGE_TRASH)
-        settings.JOB_TIME_FACTOR = time_limit / JobKind.PURGE_TRASH.time_limit
-
-        def after_the_claim(child):
-            Job.objects.claim(job.pk)
-            Job.objects.update(worker=worker_name(child.pid))
-            return lines(child)
-
-        monkeypatch.setattr(supervisor, "_lines", after_the_claim)
-        watcher = supervisor.Supervisor("analysis")
-        command = [sys.executable, "-uc", f"from time import sleep; {script}", f"{job.pk} 1 {job.kind}"]
-        with Popen(command, stdout=PIPE, text=True, process_group=0) as watcher.child:
-            watcher._follow(watcher.child)
-        return Job.objects.get(pk=job.pk)
-
-    return run
+def job(db):
+    return Job.enqueue(JobKind.PURGE_TRASH)
 
 
-def test_a_worker_that_freezes_before_it_reports_its_job_is_killed_at_the_time_limit(follow):
-    assert "stopped at its time limit" in follow("sleep(20)", 0.2).error
+@pytest.fixture
+def reports(job, monkeypatch):
+    """What a worker had said when it wrote its claim. The job is left waiting, for the test to claim."""
+    said, heard = io.StringIO(), []
+
+    def update(self, **fields):
+        heard.extend(said.getvalue().splitlines(keepends=True))
+        raise OperationalError
+
+    worker = SimpleNamespace(supervisor=said, one_at_a_time=threading.Lock(), handled=threading.Event())
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(JobQuerySet, "update", update)
+        Worker.run_job(worker, job.pk)
+    return heard
 
 
-def test_a_late_report_does_not_take_the_job_from_its_worker(follow):
-    job = follow("import sys; sleep(0.2); print(sys.argv[1]); sleep(20)", 1.5)
-    assert "stopped at its time limit" in job.error and job.crashes == 0
+@pytest.fixture
+def watcher(job, monkeypatch):
+    """`follow` takes a worker's lines, ticks of silence and things that happen between them, until it is killed."""
+    watcher = supervisor.Supervisor("analysis")
+    watcher.killed = False
+    monkeypatch.setattr(watcher, "_kill", lambda: setattr(watcher, "killed", True))
+
+    def lines(events):
+        for event in events:
+            if watcher.killed:
+                return
+            if callable(event):
+                event()
+            else:
+                yield event
+
+    def follow(*events):
+        watcher._follow(events)
+        job.refresh_from_db()
+        return job.state, job.attempt, job.crashes
+
+    monkeypatch.setattr(supervisor, "_lines", lines)
+    watcher.follow = follow
+    return watcher
+
+
+@pytest.fixture
+def claim(job):
+    return lambda: Job.objects.claim(job.pk)
+
+
+def test_a_restart_just_after_a_claim_is_not_counted_against_the_job(watcher, reports, claim):
+    assert watcher.follow(*reports, claim, watcher.stop) == ("queued", 1, 0)
+
+
+def test_a_crash_just_after_a_claim_gives_the_job_back(watcher, reports, claim):
+    assert watcher.follow(*reports, claim) == ("queued", 1, 1)
+
+
+def test_a_crash_just_before_a_claim_leaves_the_job_as_it_was(watcher, reports):
+    assert watcher.follow(*reports) == ("queued", 0, 0)
+
+
+def test_a_claim_whose_answer_was_lost_is_given_back_while_the_worker_lives(watcher, reports, claim):
+    assert watcher.follow(*reports, claim, "\n", TICK, runner.run_queued) == ("done", 2, 1)
+    assert not watcher.killed
+
+
+def test_a_worker_that_freezes_just_after_a_claim_is_killed_at_the_time_limit(watcher, reports, claim, job, settings):
+    settings.JOB_TIME_FACTOR = 0
+    assert watcher.follow(*reports, claim, TICK) == ("failed", 1, 0)
+    assert watcher.killed and "stopped at its time limit" in job.error
+
+
+def test_a_worker_may_wait_long_to_claim_and_to_tidy_up(watcher, reports):
+    assert watcher.follow(*reports, TICK, TICK, TICK, runner.run_queued, TICK, TICK, TICK, "\n") == ("done", 1, 0)
+    assert not watcher.killed
+
+
+def test_the_loser_of_a_claim_leaves_the_job_to_the_winner(watcher, reports, claim):
+    def elsewhere():
+        claim()
+        Job.objects.update(worker="another:1")
+
+    assert watcher.follow(*reports, elsewhere, "\n") == ("running", 1, 0)
