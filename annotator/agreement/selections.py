@@ -10,7 +10,6 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from django.core.cache import cache
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from analysis.formats.corpus import natural
@@ -148,7 +147,10 @@ class Selection:
 
     @without_collections()
     def score(self, songs: Sequence[Chosen], go_on: Callable[[], bool]) -> int:
-        """Score and store a batch, or as much of it as `go_on` allows. Returns how many songs that was."""
+        """Score and store a batch, or as much of it as `go_on` allows. Returns how many songs that was.
+
+        If some of its work is deleted meanwhile, nothing is stored, and `scored` does the batch again.
+        """
         wanted = {pk for song in songs for pk in (*song.revisions, song.unrelated) if pk}
         revisions = Revision.objects.filter(pk__in=wanted).select_related("annotation").in_bulk()
         work = [
@@ -158,16 +160,15 @@ class Selection:
             )
             for song in songs
         ]
-        scorer, rows = StoringScorer(wanted, self.settings.protocol), []
+        scorer, rows = StoringScorer(revisions, self.settings.protocol), []
         for part in in_batches(work):
             for song, scores in zip(songs[part], score_together(work[part], scorer), strict=True):
                 keys = {"song_id": song.song, "fingerprint": self.fingerprints[song.song]}
                 rows.append(SongScore(data=packed(scores), settings=self.settings.key, **keys))
             if not go_on():
                 break
-        with transaction.atomic():
-            scorer.save()
-            SongScore.objects.bulk_create(rows, ignore_conflicts=True)
+        kept = _kept(song.song for song in songs)
+        scorer.save([row for row in rows if row.song_id in kept])
         return len(rows)
 
     @without_collections()
@@ -197,8 +198,7 @@ class Selection:
 
     def _missing(self, songs: Sequence[Chosen], found: Sequence[ScoredSong]) -> list[Chosen]:
         """Those of `songs` that are not among the `found`, nor deleted for good."""
-        ids = {song.song for song in songs}.difference(song.id for song in found)
-        kept = set(Song.with_deleted.filter(pk__in=ids).values_list("pk", flat=True))
+        kept = _kept({song.song for song in songs}.difference(song.id for song in found))
         return [song for song in songs if song.song in kept]
 
     def _read(self, songs: Sequence[Chosen]) -> Iterator[ScoredSong]:
@@ -220,6 +220,11 @@ class Selection:
         old = [pk for pk, fingerprint in rows.values_list("pk", "fingerprint") if fingerprint not in current]
         for start in range(0, len(old), 500):
             SongScore.objects.filter(pk__in=old[start : start + 500]).delete()
+
+
+def _kept(songs: Iterable[int]) -> set[int]:
+    """Those that are not deleted for good."""
+    return set(Song.with_deleted.filter(pk__in=list(songs)).values_list("pk", flat=True))
 
 
 def counted_revisions(project: Project, settings: Settings) -> tuple[dict[int, list[int]], dict[int, list[int]], int]:

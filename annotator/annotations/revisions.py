@@ -40,6 +40,10 @@ class RevisionQuerySet(models.QuerySet["Revision"]):
         """Those that a review has sent back to their author."""
         return self.filter(review__verdict="returned")
 
+    def lock(self) -> set[int]:
+        """Their ids. Nobody else can lock or delete them until the transaction ends."""
+        return set(self.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
+
     def update(self, **fields: Any) -> NoReturn:
         raise TypeError("revisions are insert-only")
 

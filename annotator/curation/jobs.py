@@ -101,4 +101,13 @@ def _log_stop(job: Job) -> None:
     bulk.record(job, "did not finish")
 
 
-ON_FAILURE = {JobKind.REPLACE_AUDIO: _discard_copy, JobKind.CHANGE_SONGS: _log_stop}
+def _log_unrestored(job: Job) -> None:
+    assert job.project is not None
+    Activity.record(job.project, job.created_by, "did not finish restoring songs, which are still in the trash")
+
+
+ON_FAILURE = {
+    JobKind.REPLACE_AUDIO: _discard_copy,
+    JobKind.CHANGE_SONGS: _log_stop,
+    JobKind.RESTORE_SONGS: _log_unrestored,
+}

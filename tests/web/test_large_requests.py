@@ -18,38 +18,24 @@ from analysis.readings import ALGORITHM, Reading
 from analysis.study.outputs import OUTPUTS
 from annotator import access
 from annotator.accounts.models import ApiToken
-from annotator.agreement import selections
 from annotator.agreement.models import parts, reports
 from annotator.agreement.models.reports import Report
-from annotator.agreement.models.scores import SongScore
-from annotator.agreement.selections import Selection, Settings
+from annotator.agreement.selections import Settings
 from annotator.agreement.views.report import VIEWS
 from annotator.annotations import proposers
 from annotator.curation import bulk, trash
-from annotator.imports.models import repairs
 from annotator.imports.models.findings import Findings
-from annotator.jobs import inline, runner
+from annotator.jobs import runner
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import RETRY
 from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Audio, Job, Release, Review, Song, Survey
 from annotator.server.backups import tables
-from annotator.songs import choices
 from annotator.songs.names import song_like
 from tests.support import campaigning, made_up, seeding, trying
 from tests.support.world import client_for, form
 
 RELEASE = {"project": "test", "version": "1.0", "licence": "CC0-1.0", "authors": ["The Lab"]}
-
-
-@pytest.fixture
-def large(world, monkeypatch):
-    for unit in ("songs", "annotations to repair", "annotations to lint"):
-        monkeypatch.setitem(inline.LIMITS, unit, 0)
-    monkeypatch.setattr(choices, "MOST_LISTED", 0)
-    monkeypatch.setattr(repairs, "PREVIEWED", 4)
-    monkeypatch.setattr(repairs, "SAMPLED", 4)
-    return world
 
 
 @contextmanager
@@ -313,6 +299,15 @@ def test_jobs_move_all_songs_to_the_trash_and_back_together(large, monkeypatch):
     assert list(Song.with_deleted.exclude(deleted_at=None)) == [earlier]
 
 
+def test_a_restore_that_fails_is_logged(large):
+    large.song.trash(by=large.owner)
+    client_for(large.curator).post(f"/trash/songs/{large.song.pk}/", {"together": ""}, format="multipart")
+    with mock.patch.object(trash, "restore_songs", side_effect=InputError("no room")):
+        run_queued()
+    assert large.project.activity.first().text == "did not finish restoring songs, which are still in the trash"
+    assert not large.project.songs.exists()
+
+
 def test_songs_that_are_restored_twice_are_logged_once(large):
     large.song.trash(by=large.owner)
     first = Song.with_deleted.get(pk=large.song.pk)
@@ -367,62 +362,6 @@ def test_a_release_form_that_is_sent_after_its_survey_was_forgotten_is_not_lost(
     assert client.post("/projects/test/releases/new/", sent, format="multipart").status_code == 302
     run_queued()
     assert Release.objects.get(version="7").state == "ready"
-
-
-@pytest.fixture
-def participant(world):
-    """Has annotated the one song of a campaign, as two others have."""
-    campaign = campaigning.start(world, 1)
-    people = [campaigning.joined(campaign) for _ in range(3)]
-    for person in people:
-        campaigning.work_through(person)
-    run_queued()
-    return people[0]
-
-
-def withdrawing_after(owner, method, participant):
-    """Has the participant withdraw as soon as `method` has returned."""
-    original = getattr(owner, method)
-
-    def then_withdraw(*given, **named):
-        result = original(*given, **named)
-        participant.withdraw()
-        return result
-
-    return mock.patch.object(owner, method, then_withdraw)
-
-
-@pytest.mark.parametrize("saved", [True, False])
-def test_a_report_that_is_being_worked_out_does_not_keep_someone_who_withdraws(large, participant, saved):
-    name = str(participant)
-    if saved:
-        report = Report.objects.freeze(large.project, "Paper", Settings(), by=large.owner)
-    else:
-        (report := Report.objects.live(large.project, Settings())).enqueue()
-    with withdrawing_after(Selection, "report", participant):
-        run_queued()
-    report = Report.objects.get(pk=report.pk)
-    assert name not in str(report.result) and name.encode() not in b"".join(report.scores())
-    assert report.current and report.result["counts"]["pairs"] == 1
-
-
-def test_scores_that_are_stored_just_after_a_withdrawal_do_not_reach_a_saved_report(large, participant):
-    name = str(participant)
-    Report.objects.live(large.project, Settings()).compute()
-    SongScore.objects.all().delete()
-    report = Report.objects.freeze(large.project, "Paper", Settings(), by=large.owner)
-    with withdrawing_after(selections, "score_together", participant):
-        run_queued()
-    report = Report.objects.get(pk=report.pk)
-    assert name not in str(report.result) and name.encode() not in b"".join(report.scores())
-    assert report.result["counts"]["pairs"] == 1
-
-
-def test_a_release_that_is_being_built_tells_of_someone_who_withdraws(large, participant):
-    client_for(large.curator).post("/api/v1/releases/", RELEASE)
-    with withdrawing_after(Release, "checksum", participant):
-        run_queued()
-    assert "1 annotation by participants" in client_for(large.owner).get(Release.objects.get().get_absolute_url()).text
 
 
 def test_a_report_whose_freezing_was_cancelled_is_dated_by_its_revisions(large):

@@ -27,7 +27,7 @@ from annotator.agreement.models.outputs import failures
 from annotator.agreement.models.scores import Score, SongScore
 from annotator.agreement.models.sheets import SheetPart
 from annotator.agreement.selections import BATCH, Chosen, Selection, Settings
-from annotator.annotations.models import Annotation
+from annotator.annotations.models import Annotation, Revision
 from annotator.jobs import inline
 from annotator.jobs.kinds import JobKind
 from annotator.jobs.models import RETRY, Job, JobState
@@ -95,13 +95,13 @@ class ReportQuerySet(models.QuerySet["Report"]):
         person, nor about a method that was run on their boundaries and is named after them.
 
         A result that is being worked out meanwhile is not stored, since its report no longer has the same `state`.
-        Nor are the scores that were made for it found again, since its songs no longer have the same revisions.
+        Nor are the scores that were made for it, since `StoringScorer.save` waits for the revisions locked here.
         """
         derived = Annotation.objects.filter(song__project=project, provenance__boundaries_of=annotator)
         runs = project.runs.filter(boundaries_of=annotator)
         algorithms = {*derived.values_list("name", flat=True), *runs.values_list("name", flat=True)}
         own = Annotation.objects.filter(song__project=project).named(annotator)
-        gone = {pk for work in (own, derived) for pk in work.values_list("revisions", flat=True)}
+        gone = Revision.objects.filter(annotation__in=own.order_by().union(derived.order_by()).values("pk")).lock()
         SongScore.objects.filter(song__in=own.values("song")).delete()
         outdated = secrets.token_hex(16)
         self.filter(project=project, name="").update(data=None, state=outdated, finished_at=None)

@@ -61,7 +61,8 @@ class StoringScorer(Scorer):
     def __init__(self, revisions: Iterable[int], protocol: Protocol) -> None:
         super().__init__(protocol)
         self.key, self.new = protocol.key, list[tuple[int, int, str]]()
-        stored = Score.objects.filter(reference__in=list(revisions), protocol=self.key)
+        self.revisions = set(revisions)
+        stored = Score.objects.filter(reference__in=self.revisions, protocol=self.key)
         self.known = {
             (first, second): data for first, second, data in stored.values_list("reference", "estimate", "data")
         }
@@ -74,9 +75,14 @@ class StoringScorer(Scorer):
             self.new.append((first, second, as_json(data)))
         return [self.known[key] for key in keys]
 
-    def save(self) -> None:
-        insert(Score(protocol=self.key), ("reference", "estimate", "data"), self.new, unless_present=True)
-        self.new = []
+    def save(self, songs: Sequence[SongScore] = ()) -> None:
+        """Store the new scores and those of `songs`, unless one of the revisions has been deleted meanwhile."""
+        new, self.new = self.new, []
+        if new or songs:
+            with transaction.atomic():
+                if Revision.objects.filter(pk__in=self.revisions).lock() == self.revisions:
+                    insert(Score(protocol=self.key), ("reference", "estimate", "data"), new, unless_present=True)
+                    SongScore.objects.bulk_create(songs, ignore_conflicts=True)
 
 
 def as_reading(annotation: Annotation, revision: Revision, name: str | None = None) -> Reading:
