@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import secrets
 import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -63,12 +64,14 @@ class JobQuerySet(models.QuerySet["Job"]):
         if not (job := self.filter(pk=pk, state=JobState.QUEUED).first()):
             return None
         waiting = self.filter(pk=pk, state=JobState.QUEUED, attempt=job.attempt)
-        job.attempt, job.worker = job.attempt + 1, f"{socket.gethostname()}:{os.getpid()}"
+        # The random part tells this claim from an earlier one by the same process that was never written.
+        job.attempt, job.worker = job.attempt + 1, f"{secrets.token_hex(4)}@{socket.gethostname()}:{os.getpid()}"
         if before:
             before(job)
-        taken = waiting.update(
-            state=JobState.RUNNING, attempt=job.attempt, worker=job.worker, lease_until=timezone.now() + lease
-        )
+        with transaction.atomic():  # Or PostgreSQL would store the claim of a worker that was killed while it waited.
+            taken = waiting.update(
+                state=JobState.RUNNING, attempt=job.attempt, worker=job.worker, lease_until=timezone.now() + lease
+            )
         return self.filter(pk=pk, attempt=job.attempt).first() if taken else None
 
 
@@ -176,7 +179,7 @@ class Job(models.Model):
         """Whether the lease has run out or, sooner, its worker on this machine is known to be gone."""
         if self.lease_until is None or self.lease_until < timezone.now():
             return True
-        host, _, pid = self.worker.rpartition(":")
+        host, _, pid = self.worker.split("@", 1)[-1].rpartition(":")
         if os.name == "posix" and host == socket.gethostname():
             try:
                 os.kill(int(pid), 0)

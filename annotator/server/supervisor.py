@@ -123,6 +123,7 @@ class Supervisor(threading.Thread):
             self._settle()
         self._leave(current)
         self._settle()
+        self._settle()  # The first may only have found its connection lost, and after a stop there is no later chance.
 
     def _watch(self, attempt: Attempt) -> None:
         if attempt.overdue or attempt.unwanted:

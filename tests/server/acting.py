@@ -61,5 +61,5 @@ def busy_worker(lab, where="kind = 'prepare_audio'"):
     """The process id of this installation's worker that is in the middle of such a job."""
     [(worker,), *_] = wait_for(lambda: lab.sql(f"SELECT worker FROM annotator_job WHERE state = 'running' AND {where}"))
     host, pid = worker.rsplit(":", 1)
-    assert host == socket.gethostname()
+    assert host.endswith(f"@{socket.gethostname()}")
     return int(pid)

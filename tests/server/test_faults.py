@@ -44,7 +44,9 @@ def test_a_frozen_decoder_is_stopped_at_the_time_limit_and_holds_up_no_other_que
     lab.serve("--no-worker")
     bad, good = upload_a_trap(lab, owner, 1), upload(owner, 2).json()["id"]
     lab.start("worker", "--queue", "uploads", "--queue", "scores")
-    os.kill(busy_worker(lab), signal.SIGSTOP)  # None of its threads runs, as when a library loops holding the GIL.
+    worker = busy_worker(lab)
+    lab.sql("BEGIN IMMEDIATE")  # A claim can be read a moment before its lock is released.
+    os.kill(worker, signal.SIGSTOP)  # None of its threads runs, as when a library loops holding the GIL.
 
     annotator = Annotator(lab, people["annotators"][0])
     assert (annotator.save().status, annotator.submit().status) == (201, 200)
@@ -155,6 +157,13 @@ def test_jobs_run_while_the_broker_is_frozen_or_gone_and_after_it_returns(lab, o
     assert lab.sql("SELECT attempt FROM annotator_job WHERE kind = 'prepare_audio'") == [(1,)] * 4
 
 
+OTHER_CONNECTIONS = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+
+def drop_connections(lab):
+    assert lab.sql(f"SELECT pg_terminate_backend(pid) FROM {OTHER_CONNECTIONS}")
+
+
 def test_server_and_worker_carry_on_when_the_database_drops_them(install, postgres):
     lab = install(DATABASE_URL=postgres)
     people = lab.seed(songs=1, annotators=1)
@@ -165,9 +174,48 @@ def test_server_and_worker_carry_on_when_the_database_drops_them(install, postgr
     song = upload(owner, 1, seconds=60).json()["id"]
     busy_worker(lab)
 
-    others = "datname = current_database() AND pid <> pg_backend_pid()"
-    assert lab.sql(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+    drop_connections(lab)
 
     assert annotator.save().status == 201
     assert outcome(owner, song)["state"] == "done"
     assert annotator.stored() == annotator.acknowledged
+
+
+@pytest.fixture
+def stuck_on_postgres(install, postgres):
+    """An installation without workers, in which one job waits that will never end."""
+    lab = install(DATABASE_URL=postgres)
+    owner = lab.client(lab.seed(songs=1, annotators=1)["owner"])
+    lab.serve("--no-worker")
+    upload_a_trap(lab, owner, 1)
+    return lab
+
+
+TRIES = "SELECT state, attempt, crashes FROM annotator_job WHERE kind = 'prepare_audio'"
+
+
+def test_a_worker_that_is_stopped_while_its_claim_waits_for_a_lock_claims_nothing(stuck_on_postgres, postgres):
+    import psycopg
+
+    lab = stuck_on_postgres
+    with psycopg.connect(postgres) as holder:
+        holder.execute("SELECT id FROM annotator_job FOR UPDATE")
+        supervisor = lab.start("worker", "--queue", "uploads")
+        [(claimant,)] = wait_for(lambda: lab.sql(f"SELECT pid FROM {OTHER_CONNECTIONS} AND wait_event_type = 'Lock'"))
+        supervisor.terminate()
+        assert supervisor.wait() == 0
+    wait_for(lambda: not lab.sql(f"SELECT pid FROM {OTHER_CONNECTIONS} AND pid = {claimant}"))
+    assert lab.sql(TRIES) == [("queued", 0, 0)]
+
+
+def test_a_restart_just_after_the_databases_is_not_counted_against_a_job(stuck_on_postgres):
+    lab = stuck_on_postgres
+    supervisor = lab.start("worker", "--queue", "uploads")
+    busy_worker(lab)
+    lease = "SELECT lease_until FROM annotator_job WHERE state = 'running'"
+    first = lab.sql(lease)
+    wait_for(lambda: lab.sql(lease) != first)  # The supervisor has a connection now, and needs none for a tick.
+    drop_connections(lab)
+    supervisor.terminate()
+    assert supervisor.wait() == 0
+    assert lab.sql(TRIES) == [("queued", 1, 0)]

@@ -21,20 +21,35 @@ def job(db):
     return Job.enqueue(JobKind.PURGE_TRASH)
 
 
-@pytest.fixture
-def reports(job, monkeypatch):
-    """What a worker had said when it wrote its claim. The job is left waiting, for the test to claim."""
-    said, heard = io.StringIO(), []
+def failed_claim(job, monkeypatch):
+    """What a worker had said when it tried to write its claim, and a function that writes it."""
+    said, heard, claim = io.StringIO(), [], {}
 
     def update(self, **fields):
         heard.extend(said.getvalue().splitlines(keepends=True))
+        claim.update(fields)
         raise OperationalError
 
     worker = SimpleNamespace(supervisor=said, one_at_a_time=threading.Lock(), handled=threading.Event())
     with monkeypatch.context() as patch, pytest.raises(OperationalError):
         patch.setattr(JobQuerySet, "update", update)
         Worker.run_job(worker, job.pk)
-    return heard
+    return heard, lambda: Job.objects.filter(pk=job.pk).update(**claim)
+
+
+@pytest.fixture
+def first_try(job, monkeypatch):
+    return failed_claim(job, monkeypatch)
+
+
+@pytest.fixture
+def reports(first_try):
+    return first_try[0]
+
+
+@pytest.fixture
+def claim(first_try):
+    return first_try[1]
 
 
 @pytest.fixture
@@ -63,11 +78,6 @@ def watcher(job, monkeypatch):
     return watcher
 
 
-@pytest.fixture
-def claim(job):
-    return lambda: Job.objects.claim(job.pk)
-
-
 def test_a_restart_just_after_a_claim_is_not_counted_against_the_job(watcher, reports, claim):
     assert watcher.follow(*reports, claim, watcher.stop) == ("queued", 1, 0)
 
@@ -83,6 +93,11 @@ def test_a_crash_just_before_a_claim_leaves_the_job_as_it_was(watcher, reports):
 def test_a_claim_whose_answer_was_lost_is_given_back_while_the_worker_lives(watcher, reports, claim):
     assert watcher.follow(*reports, claim, "\n", TICK, runner.run_queued) == ("done", 2, 1)
     assert not watcher.killed
+
+
+def test_a_claim_that_failed_is_not_taken_for_the_workers_next_one(watcher, reports, job, monkeypatch):
+    again, claim = failed_claim(job, monkeypatch)
+    assert watcher.follow(*reports, claim, "\n", *again, TICK, watcher.stop) == ("queued", 1, 0)
 
 
 def test_a_worker_that_freezes_just_after_a_claim_is_killed_at_the_time_limit(watcher, reports, claim, job, settings):
