@@ -10,7 +10,7 @@ import sys
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 from annotator.server import housekeeping
 from tests.server.acting import Annotator, original, outcome, upload
@@ -176,6 +176,16 @@ def test_what_a_move_left_behind_is_never_used_in_silence(lab, postgres, tmp_pat
     assert "2 songs" in lab.run("backup", tmp_path / "moved.zip")
 
 
+def hold_reader(pipe):
+    """Wait until a process has opened a named pipe. Its reading then waits until the returned file is closed."""
+
+    def other_end():
+        with suppress(OSError):
+            return os.fdopen(os.open(pipe, os.O_WRONLY | os.O_NONBLOCK), "wb")
+
+    return wait_for(other_end)
+
+
 def test_a_killed_backup_leaves_nothing_for_long_and_a_running_one_is_left_alone(lab, tmp_path):
     def stuck(name):
         known = set(tmp_path.glob("*.part"))
@@ -185,8 +195,10 @@ def test_a_killed_backup_leaves_nothing_for_long_and_a_running_one_is_left_alone
 
     (lab.folder / "files").mkdir(exist_ok=True)
     os.mkfifo(lab.folder / "files" / "endless")
-    (running, its_draft), (killed, _) = stuck("running.zip"), stuck("killed.zip")
+    running, its_draft = stuck("running.zip")
+    pipe = hold_reader(lab.folder / "files" / "endless")
     try:
+        killed, _ = stuck("killed.zip")
         killed.send_signal(signal.SIGKILL)
         killed.wait()
         (lab.folder / "files" / "endless").unlink()
@@ -195,6 +207,7 @@ def test_a_killed_backup_leaves_nothing_for_long_and_a_running_one_is_left_alone
     finally:
         running.terminate()
         running.wait()
+        pipe.close()
     assert not list(tmp_path.glob("*.part"))
 
 
