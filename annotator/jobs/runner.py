@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, transaction
 
 from analysis.errors import InputError
 from analysis.methods.process import MethodFailed
@@ -54,6 +54,8 @@ def perform(job: Job) -> None:
     except (OperationalError, InterfaceError) as error:
         logger.error("Job %s (%s) lost the database", job.pk, job.kind, exc_info=error)
         recover(job, f"The database could not be used: {str(error).splitlines()[0]}.")
+    except IntegrityError as error:  # Usually a row that it had read was deleted meanwhile, as by a withdrawal.
+        recover(job, _reason(job, error))
     except Exception as error:
         fail(job, _reason(job, error))
 

@@ -34,7 +34,7 @@ def _shares(web: Installation) -> dict[str, Any]:
     uploads = "FROM annotator_job WHERE kind = 'prepare_audio'"
     wait_for(lambda: not web.sql(f"SELECT id {uploads} AND finished_at IS NULL"), seconds=600, pause=0.5)
     jobs = web.sql(f"SELECT state, attempt, worker {uploads}")
-    shares = Counter(worker for _, _, worker in jobs)
+    shares = Counter(worker.partition("@")[2] for _, _, worker in jobs)
     if [job[:2] for job in jobs] != [("done", 1)] * UPLOADS or len(shares) != 2:
         raise RuntimeError(f"the uploads were not shared and run once each: {jobs}")
     return {"uploads_by_worker": sorted(shares.values())}

@@ -27,10 +27,16 @@ T = TypeVar("T")
 #: Settings that could lead to somebody's real installation are never inherited.
 _NOT_INHERITED = ("SONGFORM_", "DATABASE_URL", "CELERY_", "EMAIL_URL", "AWS_", "DJANGO_")
 
+_ports: set[int] = set()
+
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never the same one twice, since its first taker may not be listening yet."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            if (port := listener.getsockname()[1]) not in _ports:
+                _ports.add(port)
+                return port
 
 
 def wait_for(found: Callable[[], T | None], *, seconds: float = 120, pause: float = 0.05) -> T:

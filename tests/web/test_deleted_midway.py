@@ -6,13 +6,15 @@ from unittest import mock
 
 import pytest
 import zstandard
-from django.db import connection
+from django.db import IntegrityError, connection
 
 from annotator.agreement import selections
 from annotator.agreement.models.reports import Report
 from annotator.agreement.models.scores import SongScore
 from annotator.agreement.selections import Selection, Settings
 from annotator.curation import trash
+from annotator.curation.models.outlines import Outline, SongLabels
+from annotator.jobs.kinds import JobKind
 from annotator.jobs.runner import run_queued
 from annotator.models import Job, Release
 from tests.support import campaigning, seeding
@@ -125,3 +127,22 @@ def test_scores_wait_for_a_withdrawal_that_is_not_yet_committed(world, participa
         participant.withdraw()
     scoring[0].result()
     assert not any(name.encode() in zstandard.decompress(row.data) for row in SongScore.objects.all())
+
+
+@pytest.mark.django_db(transaction=True)
+def test_any_job_starts_again_when_rows_that_it_has_read_are_deleted(world, participant):
+    for table in (Outline, SongLabels):
+        table.objects.all().delete()
+    job = Job.enqueue(JobKind.OUTLINE_SONGS, project=world.project)
+    with withdrawing_after(Outline, "_outlines", participant):
+        run_queued()
+    job.refresh_from_db()
+    assert (job.state, job.attempt) == ("done", 2) and Outline.objects.exists()
+
+
+def test_a_job_that_always_breaks_a_constraint_fails_in_the_end(world):
+    job = Job.enqueue(JobKind.OUTLINE_SONGS, project=world.project)
+    with mock.patch.object(Outline, "of", side_effect=IntegrityError):
+        run_queued()
+    job.refresh_from_db()
+    assert (job.state, job.attempt) == ("failed", 3) and "internal error" in job.error
