@@ -10,6 +10,7 @@ from annotator.jobs.runner import run_queued
 from annotator.models import Annotation, Song
 from tests.support.axe import serious_findings
 from tests.support.editing import ready
+from tests.support.noise import said
 from tests.support.world import World, client_for, form
 
 BLIND, CORRECTED = form("ABAB"), form("ABAB", [0, 10.01, 20, 30, 40])
@@ -89,7 +90,7 @@ def test_nothing_is_shown_or_recorded_until_the_person_agrees(world, address):
     Consensus.adjudication(world.song, by=world.owner)
     address = address.format(song=world.song.pk, work=world.annotator.annotations.get().pk)
     client = client_for(world.curator, asked=True)
-    page = client.get(address, headers=OPENED).text
+    page = said(client.get(address, headers=OPENED))
     assert "Show them" in page and "12.345" not in page
     assert not world.curator.exposures.exists()
     assert client.post("/show/", {"next": address}, format="multipart")["Location"] == address
@@ -121,7 +122,7 @@ def test_a_program_gets_what_it_asks_for_and_can_list_its_own_work_blind(world):
 
 def test_a_repair_can_be_previewed_without_seeing_anyone_s_work(world):
     client, fields = client_for(world.curator, asked=True), {"kind": "shift", "seconds": "1.25"}
-    page = client.post("/projects/test/health/repair/", fields, format="multipart").text
+    page = said(client.post("/projects/test/health/repair/", fields, format="multipart"))
     assert "1 annotation would change" in page and "11.25" not in page
     assert not world.curator.exposures.exists()
     assert "11.25" in client.post("/projects/test/health/repair/", fields | {"show": ""}, format="multipart").text

@@ -22,6 +22,7 @@ from annotator.models import Annotation, Exposure, Job, Project
 from annotator.urls import AREAS
 from tests.access.roles.table import EVERYONE, NOBODY
 from tests.support.campaigning import EXPERT, PROPOSAL, Visitor, add_songs, finish, joined, start
+from tests.support.noise import said
 from tests.support.schemes import set_vocabulary
 from tests.support.trying import ROWS
 from tests.support.world import client_for, form
@@ -145,7 +146,7 @@ def test_a_curator_who_becomes_an_annotator_loses_the_results_of_their_jobs(worl
 def test_the_codes_that_earn_payment_are_for_owners(world):
     campaign = start(world, 0, completion_code="PAY1", return_code="PAY2", return_url="https://example.org/PAY3")
     for url in reverse("api-campaign-list"), reverse("api-campaign-detail", args=[campaign.pk]):
-        assert [client_for(user).get(url).text.count("PAY") for user in (world.owner, world.curator)] == [3, 0]
+        assert [said(client_for(user).get(url)).count("PAY") for user in (world.owner, world.curator)] == [3, 0]
 
 
 def test_gold_and_ordinary_songs_look_the_same_to_a_participant(world):
@@ -154,8 +155,8 @@ def test_gold_and_ordinary_songs_look_the_same_to_a_participant(world):
     while task := visitor.next():
         responses = [visitor.client.get(reverse(name, args=[task])) for name in ("task", "api-task-proposal")]
         responses += [visitor.save(task), visitor.client.post(reverse("api-task-submit", args=[task]), {"base": 1})]
-        text = re.sub(r"\w{64}", "", "".join(response.text for response in responses))
-        assert not re.search(r"Tune|Band|Expert|/songs/|gold", text + visitor.home().text, re.IGNORECASE)
+        text = "".join(map(said, responses))
+        assert not re.search(r"Tune|Band|Expert|/songs/|gold", text + said(visitor.home()), re.IGNORECASE)
         counters = rf'(?<=tasks/){task}\b|(?<=Song )\d|(?<="copy_name": ")[\d.]+'
         seen.setdefault(re.sub(counters, "", text), set()).add(Assignment.objects.get(pk=task).entry.use)
     assert list(seen.values()) == [{"work", "gold"}]

@@ -30,6 +30,7 @@ from tests.support.campaigning import (
     table,
     work_through,
 )
+from tests.support.noise import said
 from tests.support.world import client_for, form
 
 PAID = {"source": "generic", "completion_code": "FIRST", "bonus_per_song": Decimal("0.25")}
@@ -157,7 +158,7 @@ def test_an_excluded_person_gets_neither_the_code_nor_the_credit_address(world, 
     if finished:
         visitor.work_through()
     visitor.participant.decide("excluded", by=world.owner)
-    pages = visitor.client.post(visitor.url("study-next"), follow=True).text + visitor.home().text
+    pages = said(visitor.client.post(visitor.url("study-next"), follow=True)) + said(visitor.home())
     assert "example.org" not in pages
     assert visitor.participant.code not in pages
     assert ("has ended" in pages, "LEFT" in pages) == (True, not finished)
