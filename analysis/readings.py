@@ -40,6 +40,10 @@ class SongReadings:
     metadata: Mapping[str, str] = field(default_factory=dict)
     scheme: Scheme = NO_SCHEME
 
+    def __post_init__(self) -> None:
+        if any(type(key) is not str for key in self.metadata):  # As keys in JSON, orjson refuses NumPy's strings.
+            object.__setattr__(self, "metadata", {str(key): text for key, text in self.metadata.items()})
+
 
 def scheme_of(songs: Iterable[SongReadings]) -> Scheme:
     """The scheme that `songs` came with, or none. Raises InputError if they came with different ones."""

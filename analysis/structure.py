@@ -136,6 +136,8 @@ class Segment:
         for name, value in self.attributes:
             check_text(name, "attribute name", MAX_NAME)
             check_text(value, "attribute", MAX_LABEL)
+        if self.attributes:
+            _set(self, "attributes", tuple([(str(name), value) for name, value in self.attributes]))
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {"gap": True} if self.gap else {"label": self.label}
@@ -209,7 +211,7 @@ class Level(_Timed):
             raise InputError(f"level '{self.name}': the boundary at {early:g} s is not after the one before")
 
     def _take(self, times: list[float]) -> None:
-        _check_name(self.name)
+        _set(self, "name", _level_name(self.name))
         if not self.segments or len(times) != len(self.segments) + 1:
             raise InputError(f"level '{self.name}' needs at least one segment, and one more boundary than segments")
         if len(self.segments) > MAX_SEGMENTS:
@@ -319,7 +321,7 @@ class MarkLevel:
     marks: tuple[Mark, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_name(self.name)
+        _set(self, "name", _level_name(self.name))
         if len(self.marks) > MAX_SEGMENTS:
             raise InputError(f"level '{self.name}' has more than {MAX_SEGMENTS:,} marks")
         for earlier, later in pairwise(self.marks):
@@ -461,10 +463,12 @@ def _check_confidence(confidence: float | None) -> None:
 
 
 @lru_cache(maxsize=256)
-def _check_name(name: str) -> None:
+def _level_name(name: str) -> str:
+    """`name`, checked, as a plain `str`. Names become keys in JSON, where orjson refuses a subclass such as NumPy's."""
     check_text(name, "level name", MAX_NAME)
     if not name.strip():
         raise InputError("a level needs a name")
+    return str(name)
 
 
 _BOUNDARY_FIELDS = frozenset(Boundary.__dataclass_fields__)

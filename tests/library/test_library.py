@@ -12,10 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import songform
+from analysis import formats
 from analysis.audio import spectra
 from analysis.readings import Reading, SongReadings
 from analysis.scheme import TEMPLATES
-from analysis.structure import Level, MarkLevel, Structure
+from analysis.structure import Level, MarkLevel, Segment, Structure
+from analysis.study.outputs import OUTPUTS
 from songform import functions
 from tests.support.corpora import ROOT
 from tests.support.sonata import sonata
@@ -185,8 +187,20 @@ def test_a_song_s_scheme_says_which_level_is_the_form_and_marks_return_from_a_fr
     assert songform.as_structure(songform.to_frame(song)) == key_first
 
 
-def test_agreement_takes_names_that_come_from_numpy() -> None:
-    structure = Structure((Level.of(np.str_("sections"), [0, 10, 25, 40], "ABA"),))
-    song = SongReadings("song", tuple(Reading(structure, name) for name in np.array(["one", "two"])))
-    report = songform.agreement([song])
-    assert report["matrix"]["annotators"] == ["one", "two"] and report["agreement"]["mean"] == 1
+def test_text_that_comes_from_numpy_gives_the_same_files_and_reports():
+    """The names are this test's own, since equal ones from another test would be found in the caches."""
+
+    def files(text):
+        segments = [Segment(text(label), attributes=((text("timbre"), text("dark")),)) for label in ("hook", "vamp")]
+        cues = MarkLevel.of(text("stabs"), [5], [text("brass")])
+        readings = tuple(
+            Reading(Structure((Level.at(text("blocks"), [0.0, cut, 40.0], segments),), (cues,)), text(name))
+            for name, cut in (("fourth", 10.0), ("fifth", 20.0))
+        )
+        songs = [SongReadings(text(name), readings, metadata={text("mood"): text(name)}) for name in ("calm", "wild")]
+        report = songform.agreement(songs)
+        assert report["matrix"]["annotators"] == ["fifth", "fourth"]
+        written = [formats.write(songs[0], each.name).files for each in formats.FORMATS.values() if each.writable]
+        return written, OUTPUTS["report.json"].write(report, "Title")
+
+    assert files(np.str_) == files(str)
