@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -8,6 +9,19 @@ pytest_plugins = ["tests.support.browser"]
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_from_other_tests():
+    """Only the database is rolled back. Stored files and caches are keyed by content, which many tests share."""
+    from django.conf import settings
+    from django.core.cache import cache
+
+    from annotator.learning import continuing
+
+    shutil.rmtree(settings.DISPOSABLE_FILES, ignore_errors=True)
+    cache.clear()
+    continuing._cues.cache_clear()
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ os.environ["SONGFORM_WEBHOOK_URLS"] = ""
 from annotator.settings import *  # noqa: E402, F403
 from annotator.settings import ALLOWED_HOSTS, DATA_DIR, DATABASES  # noqa: E402
 
+#: Emptied before each test. No other settings have this name, so an installation's files never can be.
+DISPOSABLE_FILES = DATA_DIR / "files"
 ALLOWED_HOSTS.append("testserver")
 WEBHOOK_URLS = ["http://127.0.0.1:9/allowed"]  # Can be set. Tests that send use a server of their own.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

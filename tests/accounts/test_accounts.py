@@ -3,7 +3,6 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
-from django.core.cache import cache
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -13,11 +12,6 @@ from annotator.models import ApiToken, Invitation, Project, User
 from tests.support.world import PASSWORD, client_for
 
 NEW = "another long phrase"
-
-
-@pytest.fixture(autouse=True)
-def no_mail_sent_yet():
-    cache.clear()
 
 
 def sign_up(client, path, name):

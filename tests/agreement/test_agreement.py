@@ -7,7 +7,6 @@ import zipfile
 from html import unescape
 
 import pytest
-from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connection
@@ -195,11 +194,8 @@ def test_a_large_project_draws_its_unrelated_songs_once(studied, monkeypatch, dj
     songs = list(studied.project.songs.all())
     expected = [unrelated_to(song, Settings()) for song in songs]
     monkeypatch.setattr("annotator.agreement.selections.MANY_SONGS", 1)
-    try:
-        with django_assert_num_queries(len(songs) + 1):
-            assert [unrelated_to(song, Settings()) for song in songs] == expected
-    finally:
-        cache.clear()
+    with django_assert_num_queries(len(songs) + 1):
+        assert [unrelated_to(song, Settings()) for song in songs] == expected
 
 
 def send_output(client, files, name=""):

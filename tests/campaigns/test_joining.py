@@ -12,7 +12,6 @@ import jwt
 import numpy as np
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
-from django.core.cache import cache
 from django.urls import reverse
 from django.utils import timezone
 
@@ -26,11 +25,6 @@ from tests.support.world import client_for, form
 
 IDS = {"PROLIFIC_PID": "5f0000000000000000000001", "STUDY_ID": "6a0000000000000000000002", "SESSION_ID": "7b03"}
 PROLIFIC = {"source": "prolific", "completion_code": "C0DE1234", "study_id": IDS["STUDY_ID"]}
-
-
-@pytest.fixture(autouse=True)
-def no_attempts_yet():
-    cache.clear()
 
 
 class MockProlific:

@@ -180,6 +180,4 @@ def test_a_stored_voice_is_used_only_if_this_detector_heard_it(world, songs, sta
     audio.write(ORIGINAL, file.getvalue())
     current = stamp.get("voice_detector") == detector_id()
     assert (features_with_voice(audio).voice == 1).all() == current
-    continuing._cues.cache_clear()
     assert (continuing.cues_of(world.project.songs.filter(audio=audio).first()).voice == 1).all() == current
-    continuing._cues.cache_clear()

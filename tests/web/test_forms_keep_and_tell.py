@@ -115,7 +115,6 @@ def test_a_failed_reset_mail_is_reported_and_gives_no_account_away(world, client
     connect = Mock(return_value=server, side_effect=ConnectionRefusedError if step == "connect" else None)
     monkeypatch.setattr("smtplib.SMTP", connect)
     settings.EMAIL_BACKEND, settings.MAIL_CONFIGURED = "django.core.mail.backends.smtp.EmailBackend", True
-    cache.clear()
     User.objects.filter(pk=world.peer.pk).update(email="peer@example.org")
     User.objects.filter(pk=world.owner.pk).update(is_superuser=True)
     for name in ("peer", "nobody") * 2:
