@@ -39,9 +39,6 @@ COMMANDS = {
     },
 }
 
-#: Their matrices are too small to gain from threads, which would only spin.
-_ONE_THREAD = ("segment", "train", "transfer", "agreement", "consensus")
-
 
 def usage() -> str:
     lines = ["usage: songform COMMAND [options]", "", "Annotate the structure of songs and measure agreement."]
@@ -55,6 +52,8 @@ def main() -> None:
     gc.set_threshold(50_000)  # A corpus is millions of small objects without cycles; scanning them costs a fifth.
     atexit.register(gc.freeze)  # Or Python's last collections walk all that NumPy, numba and SciPy have loaded.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotator.settings")
+    # Our matrices are too small to gain from threads, which would only spin. Workers inherit this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     name, *rest = sys.argv[1:] or ["--help"]
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]
@@ -75,8 +74,6 @@ def _run(name: str, arguments: list[str]) -> None:
 
         print(f"songform {version('songform')}")
     elif any(name in commands for commands in COMMANDS.values()):
-        if name in _ONE_THREAD:
-            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         import_module(f"annotator.management.commands.{name}").Command().run_from_argv(["songform", name, *arguments])
     else:
         _run_django_command(name, arguments)

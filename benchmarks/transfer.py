@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from analysis import formats
 from analysis.alignment.performances import essentials, transfer
@@ -87,6 +88,7 @@ def plain_dtw(pair: Pair, old: Features, new: Features) -> Level:
 def accuracy(chosen: list[Pair]) -> dict[str, Any]:
     import librosa.sequence  # noqa: F401  Loading it is timed with the command.
 
+    threadpool_limits(1)  # As in the command and the workers.
     features, results, seconds = [], [], []
     for pair in chosen:
         start = time.process_time()

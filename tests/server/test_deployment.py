@@ -3,6 +3,7 @@
 import hashlib
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -144,3 +145,13 @@ def test_a_wrong_setting_is_named_in_one_line(install, setting, value, cause):
     done = install(**{setting: value}).attempt("worker")
     [line] = done.stderr.splitlines()
     assert (done.returncode, cause in line) == (1, True)
+
+
+def test_a_worker_starts_no_threads_for_its_matrices(lab, people):
+    """They would spin on the cores that the server and the other workers need."""
+    lab.env = {name: value for name, value in lab.env.items() if not name.endswith("_NUM_THREADS")}
+    lab.serve()
+    client = lab.client(people["owner"])
+    outcome(client, upload(client, 1).json()["id"])
+    [(worker,)] = lab.sql("SELECT worker FROM annotator_job WHERE kind = 'prepare_audio'")
+    assert b"OPENBLAS_NUM_THREADS=1" in Path("/proc", worker.rsplit(":", 1)[1], "environ").read_bytes().split(b"\0")

@@ -94,7 +94,7 @@ class Client:
 class Installation:
     def __init__(self, folder: Path, **settings: str) -> None:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
-        self.env = inherited | {"SONGFORM_DATA_DIR": str(folder), "OMP_NUM_THREADS": "1", **settings}
+        self.env = inherited | {"SONGFORM_DATA_DIR": str(folder), **settings}
         self.folder, self.port = folder, free_port()
         self.log: list[str] = []
         self._started: list[subprocess.Popen[str]] = []
