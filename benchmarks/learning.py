@@ -2,7 +2,7 @@
 
     python -m benchmarks.learning [PART...]
 
-Each is scored on Billboard's fold 0, which nothing was trained or tuned on, and cross-validated on folds 1 to 3. There
+Each is scored on Billboard's fold 0, which no network was trained on, and cross-validated on folds 1 to 3. There
 each song is heard only by the one of the engine's three sets of networks that held it out.
 """
 

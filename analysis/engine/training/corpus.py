@@ -14,7 +14,7 @@ from analysis.engine.training.cache import Cache
 from analysis.engine.training.piano import play
 
 FOLDS = 7
-#: No network trains on this fold and nothing is tuned on it. Published figures come from it.
+#: Training and tuning load no song of this fold. docs/figures.md says which choices followed a look at its scores.
 TEST_FOLD = 0
 
 
