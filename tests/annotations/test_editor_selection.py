@@ -1,5 +1,7 @@
 """A command acts on what is announced and heard."""
 
+import re
+
 from playwright.sync_api import expect
 
 from analysis.structure import Boundary, Level, Segment, Structure
@@ -38,7 +40,7 @@ def test_the_selection_catches_up_with_playback_after_a_dialog(visit, world):
     world.draft(world.annotator, world.song, form("ABAB"))
     page, annotation = open_editor(visit, world.annotator, world.song)
     press(page, "@9 Space g")
-    expect(page.locator(".editor-clock b")).to_contain_text("0:1")
+    expect(page.locator(".editor-clock b")).to_have_text(re.compile("^0:1[1-9]"))  # It shows 0:10.0 from 9.95 s on.
     press(page, "g 3")
     assert stored(page, annotation)["sections"].labels == list("ACAB")
 
