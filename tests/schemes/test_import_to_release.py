@@ -45,6 +45,7 @@ def start(page, name, template, folder):
         run_queued()
         finished.click()
     run_queued()
+    expect(page.get_by_role("progressbar")).to_have_count(0)  # A page that waits reloads itself, which stops a `goto`.
     return Project.objects.get(slug=name)
 
 
@@ -203,7 +204,6 @@ def test_a_sonata_project_with_marks_a_free_level_and_two_performances(world, vi
     with page.expect_navigation():
         page.get_by_role("button", name="Transfer").click()
     run_queued()
-    page.reload()
     page.get_by_role("button", name="Check in the editor").click()
     checked = Annotation.objects.get(pk=re.search(r"/(\d+)/", ready(page).url)[1])
     press(page, "p")
