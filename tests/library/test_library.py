@@ -187,6 +187,13 @@ def test_a_song_s_scheme_says_which_level_is_the_form_and_marks_return_from_a_fr
     assert songform.as_structure(songform.to_frame(song)) == key_first
 
 
+def test_agreement_takes_names_that_come_from_numpy() -> None:
+    structure = Structure((Level.of(np.str_("sections"), [0, 10, 25, 40], "ABA"),))
+    song = SongReadings("song", tuple(Reading(structure, name) for name in np.array(["one", "two"])))
+    report = songform.agreement([song])
+    assert report["matrix"]["annotators"] == ["one", "two"] and report["agreement"]["mean"] == 1
+
+
 def test_text_that_comes_from_numpy_gives_the_same_files_and_reports():
     """The names are this test's own, since equal ones from another test would be found in the caches."""
 
